@@ -1,0 +1,47 @@
+// NumPy arrays in and out of the core.
+#pragma once
+
+#include <pybind11/eigen.h>
+#include <pybind11/numpy.h>
+#include <pybind11/pybind11.h>
+#include <pybind11/stl.h>
+
+#include <tuple>
+#include <vector>
+
+#include "model/stack.hpp"
+
+namespace rbm::bindings {
+
+namespace py = pybind11;
+using namespace pybind11::literals;
+
+// Take these with noconvert(), so that a wrong type is an error and never a silent copy.
+template <class T>
+using Array = py::array_t<T, py::array::c_style>;
+
+using WithoutGil = py::call_guard<py::gil_scoped_release>;
+
+// Weights, visible bias and hidden bias.
+using MachineArrays = std::tuple<Matrix, RowVector, RowVector>;
+
+// The core trusts its arguments, so sizes are checked here.
+inline void require(bool condition, const char* message) {
+    if (!condition) throw py::value_error(message);
+}
+
+inline Stack to_stack(std::vector<MachineArrays> arrays) {
+    require(!arrays.empty(), "a stack needs a machine");
+    std::vector<RBM> machines;
+    for (auto& [weights, visible_bias, hidden_bias] : arrays) {
+        require(weights.size() > 0 && weights.rows() == visible_bias.size() &&
+                    weights.cols() == hidden_bias.size(),
+                "the biases do not fit the weights");
+        require(machines.empty() || machines.back().hidden_units() == weights.rows(),
+                "a machine does not fit the one below it");
+        machines.push_back({std::move(weights), std::move(visible_bias), std::move(hidden_bias)});
+    }
+    return Stack(std::move(machines));
+}
+
+}  // namespace rbm::bindings

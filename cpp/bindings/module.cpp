@@ -1,0 +1,16 @@
+// The one translation unit. It is compiled once for each instruction set, as RBM_MODULE.
+#include "bindings/images.hpp"
+#include "bindings/model.hpp"
+#include "bindings/random.hpp"
+#include "bindings/sampling.hpp"
+#include "bindings/training.hpp"
+
+PYBIND11_MODULE(RBM_MODULE, module) {
+    rbm::fix_cache_sizes();
+    module.def("instruction_sets", &rbm::simd::instruction_sets);
+    rbm::bindings::bind_images(module);
+    rbm::bindings::bind_model(module);
+    rbm::bindings::bind_random(module);
+    rbm::bindings::bind_sampling(module);
+    rbm::bindings::bind_training(module);
+}

@@ -1,0 +1,46 @@
+#pragma once
+
+#include "bindings/arrays.hpp"
+#include "sampling/stack_sampler.hpp"
+
+namespace rbm::bindings {
+
+inline void bind_sampling(py::module_& module) {
+    py::enum_<SamplerKind>(module, "SamplerKind", py::module_local())
+        .value("GIBBS", SamplerKind::kGibbs)
+        .value("MEAN_FIELD", SamplerKind::kMeanField)
+        .value("RANDOM_SCAN", SamplerKind::kRandomScan);
+
+    py::class_<StackSampler>(module, "StackSampler", py::module_local())
+        .def(py::init([](std::vector<MachineArrays> machines, SamplerKind kind, float temperature,
+                         std::vector<double> site_weights, Index updates_per_step,
+                         std::uint64_t seed, Index threads) {
+                 Stack stack = to_stack(std::move(machines));
+                 const RBM& top = stack[stack.depth() - 1];
+                 require(kind != SamplerKind::kRandomScan ||
+                             static_cast<Index>(site_weights.size()) ==
+                                 top.visible_units() + top.hidden_units(),
+                         "each site needs a weight");
+                 const SamplerSettings settings{kind, temperature, std::move(site_weights),
+                                                updates_per_step};
+                 return std::make_unique<StackSampler>(std::move(stack), settings, seed, threads);
+             }),
+             "machines"_a, "kind"_a, "temperature"_a, "site_weights"_a, "updates_per_step"_a,
+             "seed"_a, "threads"_a)
+        .def(
+            "start",
+            [](StackSampler& sampler, Matrix rows, Index batch) {
+                require(rows.rows() > 0 && rows.cols() == sampler.visible_units(),
+                        "the rows do not fit the stack");
+                sampler.start(std::move(rows), batch);
+            },
+            "rows"_a, "batch"_a, WithoutGil())
+        .def("advance", &StackSampler::advance, "steps"_a, WithoutGil())
+        .def("probabilities", &StackSampler::probabilities, WithoutGil())
+        .def("states", &StackSampler::states, WithoutGil())
+        .def("top_states", [](const StackSampler& sampler) {
+            return std::pair(sampler.top().visible(), sampler.top().hidden());
+        });
+}
+
+}  // namespace rbm::bindings

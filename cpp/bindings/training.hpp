@@ -1,0 +1,71 @@
+#pragma once
+
+#include "bindings/arrays.hpp"
+#include "training/stacked_rbm.hpp"
+
+namespace rbm::bindings {
+
+inline Dataset to_dataset(const py::array& rows, Index width, bool redraw) {
+    const bool packed = py::isinstance<Array<std::uint8_t>>(rows);
+    require(packed || py::isinstance<Array<float>>(rows),
+            "rows must be contiguous uint8 or float32");
+    require(rows.ndim() == 2 && rows.size() > 0 &&
+                rows.shape(1) == (packed ? ceil_div(width, 8) : width),
+            "the rows do not have this width");
+    return {rows.shape(0), width, packed ? static_cast<const std::uint8_t*>(rows.data()) : nullptr,
+            packed ? nullptr : static_cast<const float*>(rows.data()), redraw};
+}
+
+// The state's arrays by name, as views. Those of the machine in training last only while it is.
+inline py::dict state_arrays(const py::object& owner) {
+    TrainingState& state = owner.cast<StackedRBM&>().state();
+    py::dict arrays;
+    const auto add = [&](const std::string& name, auto& array) {
+        arrays[name.c_str()] = py::cast(&array, py::return_value_policy::reference_internal, owner);
+    };
+    const auto add_machine = [&](const std::string& prefix, RBM& rbm) {
+        add(prefix + ".weights", rbm.weights);
+        add(prefix + ".visible_bias", rbm.visible_bias);
+        add(prefix + ".hidden_bias", rbm.hidden_bias);
+    };
+    for (Index layer = 0; layer <= state.layer; ++layer) {
+        add_machine("layers." + std::to_string(layer), state.stack[layer]);
+        add("layers." + std::to_string(layer) + ".base_rates", state.base_rates[layer]);
+    }
+    add_machine("first_moments", state.first_moments);
+    add_machine("second_moments", state.second_moments);
+    add("visible_offsets", state.visible_offsets);
+    add("hidden_offsets", state.hidden_offsets);
+    return arrays;
+}
+
+inline void bind_training(py::module_& module) {
+    py::enum_<Method>(module, "Method", py::module_local())
+        .value("PCD", Method::kPcd)
+        .value("CD", Method::kCd)
+        .value("MEAN_FIELD", Method::kMeanField);
+
+    py::class_<MachineRecipe>(module, "MachineRecipe", py::module_local())
+        .def(py::init<Index, Index, float, float>(), "hidden_units"_a, "updates"_a,
+             "learning_rate"_a, "weight_decay"_a);
+
+    py::class_<Recipe>(module, "Recipe", py::module_local())
+        .def(py::init<Method, Index, Index, Index, std::uint64_t, std::vector<MachineRecipe>>(),
+             "method"_a, "sweeps"_a, "batch_size"_a, "chains"_a, "seed"_a, "machines"_a);
+
+    py::class_<StackedRBM>(module, "StackedRBM", py::module_local())
+        .def(py::init([](const py::array& rows, Index width, bool redraw, const Recipe& recipe,
+                         Index threads) {
+                 require(!recipe.machines.empty() && recipe.batch_size > 0 && recipe.chains > 0,
+                         "the recipe is empty");
+                 return std::make_unique<StackedRBM>(to_dataset(rows, width, redraw), recipe,
+                                                     threads);
+             }),
+             "rows"_a.noconvert(), "width"_a, "redraw"_a, "recipe"_a, "threads"_a,
+             py::keep_alive<1, 2>())
+        .def("unsupervised_train", &StackedRBM::unsupervised_train, "most_updates"_a, WithoutGil())
+        .def("arrays", &state_arrays)
+        .def("chains", [](StackedRBM& run) { return run.state().chains.visible.as_matrix(); });
+}
+
+}  // namespace rbm::bindings

@@ -1,0 +1,96 @@
+// Rows of binary states, 64 to a word.
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <vector>
+
+#include "compute/dense.hpp"
+#include "compute/simd/simd.hpp"
+
+namespace rbm {
+
+using Word = std::uint64_t;
+constexpr Index kWordBits = 64;
+
+constexpr Index words_for(Index bits) { return ceil_div(bits, kWordBits); }
+
+// The bits of word number `word` that lie within a row of `width`.
+constexpr Word valid_bits(Index width, Index word) {
+    const Index left = width - word * kWordBits;
+    return left >= kWordBits ? ~Word{0} : (Word{1} << left) - 1;
+}
+
+// Unit i of a row is bit i % 64 of word i / 64. Bits past the width are always 0.
+class BitRows {
+public:
+    BitRows() = default;
+    BitRows(Index rows, Index width)
+        : rows_(rows), width_(width), words_(words_for(width)), bits_(rows * words_) {}
+
+    [[nodiscard]] Index rows() const { return rows_; }
+    [[nodiscard]] Index width() const { return width_; }
+    [[nodiscard]] Index words() const { return words_; }
+
+    Word* operator[](Index row) { return bits_.data() + row * words_; }
+    const Word* operator[](Index row) const { return bits_.data() + row * words_; }
+
+    [[nodiscard]] bool test(Index row, Index unit) const {
+        return (((*this)[row][unit / kWordBits] >> (unit % kWordBits)) & 1) != 0;
+    }
+
+    void flip(Index row, Index unit) {
+        (*this)[row][unit / kWordBits] ^= Word{1} << (unit % kWordBits);
+    }
+
+    // Copies some rows of `source` to the rows from `first` on.
+    void copy(Index first, const BitRows& source, Range rows) {
+        std::copy_n(source[rows.first], rows.count * words_, (*this)[first]);
+    }
+
+    // Sets a row from as many floats; bits_of(vector) gives a bit for each lane, and 0 for a 0.
+    template <class BitsOf>
+    void set_row(Index row, const float* values, const BitsOf& bits_of) {
+        Word* words = (*this)[row];
+        std::fill_n(words, words_, 0);
+        simd::for_each_vector(width_, [&](Index unit, Index lanes) {
+            words[unit / kWordBits] |= bits_of(simd::load_first(values + unit, lanes))
+                                       << (unit % kWordBits);
+        });
+    }
+
+    // Sets the first rows from a matrix of 0s and 1s.
+    void pack(const ConstMatrixView& states) {
+        for (Index row = 0; row < states.rows(); ++row) {
+            set_row(row, states.row(row).data(),
+                    [](simd::Floats x) { return simd::less(simd::broadcast(0.5F), x); });
+        }
+    }
+
+    // Fills a matrix with the first rows, as 0s and 1s.
+    void unpack(MatrixView states) const {
+        simd::Ints lane_bits{};
+        for (Index lane = 0; lane < simd::kLanes; ++lane) lane_bits[lane] = 1 << lane;
+        for (Index row = 0; row < states.rows(); ++row) {
+            simd::for_each_vector(width_, [&](Index unit, Index lanes) {
+                const Word word = (*this)[row][unit / kWordBits] >> (unit % kWordBits);
+                const simd::Ints on = (lane_bits & static_cast<std::uint16_t>(word)) != 0;
+                simd::store_first(&states(row, unit), simd::to_floats(on & 1), lanes);
+            });
+        }
+    }
+
+    [[nodiscard]] Matrix as_matrix() const {
+        Matrix states(rows_, width_);
+        unpack(states);
+        return states;
+    }
+
+private:
+    Index rows_ = 0;
+    Index width_ = 0;
+    Index words_ = 0;
+    std::vector<Word> bits_;
+};
+
+}  // namespace rbm

@@ -1,0 +1,32 @@
+// The integer type of every size and position, and ways to cut a length into pieces.
+#pragma once
+
+#include <cstddef>
+
+namespace rbm {
+
+using Index = std::ptrdiff_t;
+
+constexpr Index ceil_div(Index length, Index piece) { return (length + piece - 1) / piece; }
+constexpr Index round_up(Index length, Index piece) { return ceil_div(length, piece) * piece; }
+
+struct Range {
+    Index first;
+    Index count;
+};
+
+// Piece number `piece` of `pieces` whose lengths differ by at most one.
+constexpr Range even_share(Index length, Index pieces, Index piece) {
+    const Index base = length / pieces;
+    const Index longer = length % pieces;
+    return piece < longer ? Range{piece * (base + 1), base + 1}
+                          : Range{piece * base + longer, base};
+}
+
+// Piece number `piece` when all but the last are `size` long.
+constexpr Range fixed_share(Index length, Index size, Index piece) {
+    const Index first = piece * size;
+    return {first, length - first < size ? length - first : size};
+}
+
+}  // namespace rbm

@@ -1,0 +1,141 @@
+// The hot kernel: many sums, each of which adds some rows of a matrix and takes others away.
+//
+// It is the product of a matrix of 0s and +-1s with a dense one, at a cost that follows the
+// non-zeros. The flip engine uses it for local fields and the gradient for outer products.
+// All the sums use one tile before any goes on to the next, which is being fetched meanwhile.
+#pragma once
+
+#include <cstdint>
+#include <utility>
+
+#include "compute/buffer.hpp"
+#include "compute/simd/set_bits.hpp"
+#include "compute/tiles.hpp"
+
+namespace rbm {
+
+// 64 rows: those that a sum adds, and those that it takes away. No row is in both.
+struct ChosenRows {
+    Word added;
+    Word subtracted;
+};
+
+class RowSums {
+public:
+    RowSums(Index most_sums, Index most_rows)
+        : offsets_(2 * (most_sums * ceil_div(most_rows, kRowsPerTile) * kLongestLists +
+                        simd::kListOvershoot)),
+          lengths_(2 * most_sums * ceil_div(most_rows, kRowsPerTile) * 2) {}
+
+    // Lists the rows for each sum. chosen(sum, word) gives the ChosenRows from row 64 * word on.
+    template <class Chosen>
+    void choose(Index sums, Index rows, const Chosen& chosen) {
+        sums_ = sums;
+        tiles_ = ceil_div(rows, kRowsPerTile);
+        auto* end = offsets_.as<std::uint16_t>();
+        auto* length = lengths_.as<std::uint16_t>();
+        for (Index tile = 0; tile < tiles_; ++tile) {
+            const Range words = fixed_share(words_for(rows), kRowsPerTile / kWordBits, tile);
+            for (Index sum = 0; sum < sums; ++sum) {
+                *length++ = append(end, words, [&](Index w) { return chosen(sum, w).added; });
+                *length++ = append(end, words, [&](Index w) { return chosen(sum, w).subtracted; });
+            }
+        }
+    }
+
+    // Applies the lists to one panel. That panel of sum s is at out + s * stride.
+    template <class T>
+    void accumulate(const Tiles<T>& matrix, Index panel, T* out, Index stride) const {
+        const auto* offset = offsets_.as<const std::uint16_t>();
+        const auto* length = lengths_.as<const std::uint16_t>();
+        for (Index number = 0; number < tiles_; ++number) {
+            const T* tile = matrix.tile(panel, number);
+            const bool last = number + 1 == tiles_;
+            const Index next_number = last ? 0 : number + 1;
+            const T* next = matrix.tile(last ? (panel + 1) % matrix.panels() : panel, next_number);
+            const Index next_rows = fixed_share(matrix.rows(), kRowsPerTile, next_number).count + 1;
+            const Index rows_per_sum = ceil_div(next_rows, sums_);
+            for (Index sum = 0; sum < sums_; ++sum) {
+                prefetch(next, fixed_share(next_rows, rows_per_sum, sum));
+                PanelRow<T> total(out + sum * stride);
+                for (const auto* end = offset + *length++; offset < end; offset += kGroup) {
+                    total.template add_group<1>(tile, offset);
+                }
+                for (const auto* end = offset + *length++; offset < end; offset += kGroup) {
+                    total.template add_group<-1>(tile, offset);
+                }
+                total.store(out + sum * stride);
+            }
+        }
+    }
+
+private:
+    // Rows are taken four at a time, so that one load fetches their offsets.
+    static constexpr Index kGroup = 4;
+    static constexpr Index kLongestLists = kRowsPerTile + 2 * kGroup;
+
+    // One panel of a sum, in registers.
+    template <class T>
+    class PanelRow {
+    public:
+        explicit PanelRow(const T* from) {
+            for (Index i = 0; i < kParts; ++i) parts_[i] = simd::load(from + i * kStep);
+        }
+
+        template <int Sign>
+        void add_group(const T* tile, const std::uint16_t* offsets) {
+            const auto packed = simd::reinterpret<std::uint64_t>(simd::load<8>(offsets));
+            const auto part = [&](int row, Index i) {
+                const auto* bytes = reinterpret_cast<const char*>(tile);
+                const auto* start =
+                    reinterpret_cast<const T*>(bytes + (packed >> (16 * row) & 0xFFFF));
+                return simd::load(static_cast<const T*>(__builtin_assume_aligned(start, 64)) +
+                                  i * kStep);
+            };
+#pragma GCC unroll 8
+            for (Index i = 0; i < kParts; ++i) {
+                const auto four = (part(0, i) + part(1, i)) + (part(2, i) + part(3, i));
+                parts_[i] = Sign > 0 ? parts_[i] + four : parts_[i] - four;
+            }
+        }
+
+        void store(T* to) const {
+            for (Index i = 0; i < kParts; ++i) simd::store(to + i * kStep, parts_[i]);
+        }
+
+    private:
+        static constexpr Index kParts = kPanelBytes / simd::kBytes;
+        static constexpr Index kStep = Tiles<T>::kPanelWidth / kParts;
+        simd::Vector<T> parts_[kParts];
+    };
+
+    template <class T>
+    static void prefetch(const T* tile, Range rows) {
+        const auto* bytes = reinterpret_cast<const char*>(tile);
+        for (Index row = rows.first; row < rows.first + rows.count; ++row) {
+            __builtin_prefetch(bytes + row * kPanelBytes, 0, 2);
+            __builtin_prefetch(bytes + row * kPanelBytes + 64, 0, 2);
+        }
+    }
+
+    // Appends the byte offsets of the rows that bits(word) marks, padded to whole groups with the
+    // offset of the row of zeros. Returns their number.
+    template <class Bits>
+    static std::uint16_t append(std::uint16_t*& end, Range words, const Bits& bits) {
+        const std::uint16_t* start = end;
+        for (Index i = 0; i < words.count; ++i) {
+            const auto first = static_cast<std::uint16_t>((i * kWordBits + 1) * kPanelBytes);
+            end = simd::list_set_bits<kPanelBytes>(bits(words.first + i), first, end);
+        }
+        simd::store(end, std::uint64_t{0});
+        end += (start - end) & (kGroup - 1);
+        return static_cast<std::uint16_t>(end - start);
+    }
+
+    Buffer offsets_;
+    Buffer lengths_;
+    Index sums_ = 0;
+    Index tiles_ = 0;
+};
+
+}  // namespace rbm

@@ -1,0 +1,61 @@
+// How a binary unit answers its local field: P(on) = sigmoid(field / temperature).
+// Both engines come here for it; nothing else turns a field into a state.
+#pragma once
+
+#include "compute/bit_rows.hpp"
+#include "compute/random.hpp"
+#include "compute/sigmoid.hpp"
+
+namespace rbm {
+
+// Replaces local fields by probabilities, at inverse temperature beta.
+inline void fields_to_probabilities(MatrixView fields, float beta) {
+    for (Index row = 0; row < fields.rows(); ++row) {
+        float* values = &fields(row, 0);
+        simd::for_each_vector(fields.cols(), [&](Index unit, Index lanes) {
+            const simd::Floats field = simd::load_first(values + unit, lanes);
+            simd::store_first(values + unit, sigmoid(beta * field), lanes);
+        });
+    }
+}
+
+// Replaces each value x by combine(u, x), where u is uniform. Row r uses key / (first_row + r).
+template <class Combine>
+void combine_with_uniform(MatrixView matrix, Key key, Index first_row, const Combine& combine) {
+    for (Index row = 0; row < matrix.rows(); ++row) {
+        VectorStream stream(key / (first_row + row));
+        float* values = &matrix(row, 0);
+        simd::for_each_vector(matrix.cols(), [&](Index unit, Index lanes) {
+            const simd::Floats value = simd::load_first(values + unit, lanes);
+            simd::store_first(values + unit, combine(stream.uniform(), value), lanes);
+        });
+    }
+}
+
+// Replaces probabilities by states drawn from them.
+inline void draw_states(const MatrixView& probabilities, Key key) {
+    combine_with_uniform(probabilities, key, 0, [](simd::Floats uniform, simd::Floats p) {
+        return simd::to_floats((uniform < p) & 1);
+    });
+}
+
+// Draws 64 units at once; fields(i) is the vector of local fields from the i-th on.
+template <class Fields>
+[[gnu::always_inline]] inline Word draw_word(const Fields& fields, float beta,
+                                             VectorStream& stream) {
+    VectorStream in_registers = stream;
+    Word states = 0;
+#pragma GCC unroll 16
+    for (Index unit = 0; unit < kWordBits; unit += simd::kLanes) {
+        states |= below_sigmoid(in_registers.uniform(), beta * fields(unit)) << unit;
+    }
+    stream = in_registers;
+    return states;
+}
+
+// Draws one unit.
+inline bool draw_unit(float field, float beta, ScalarStream& stream) {
+    return stream.uniform() < sigmoid(simd::broadcast(beta * field))[0];
+}
+
+}  // namespace rbm

@@ -1,0 +1,26 @@
+// The shape that every sampler of one machine has: a state, and a step from state to state.
+#pragma once
+
+#include "model/rbm.hpp"
+
+namespace rbm {
+
+class Sampler {
+public:
+    Sampler() = default;
+    Sampler(const Sampler&) = delete;
+    Sampler& operator=(const Sampler&) = delete;
+    virtual ~Sampler() = default;
+
+    // Starts one chain at each row. All its draws come from streams under `key`.
+    virtual void start(Matrix visible, Key key) = 0;
+
+    // How the steps are divided between calls does not change the result.
+    virtual void advance(Index steps) = 0;
+
+    // The layers of each chain: 0s and 1s, or probabilities for a sampler that passes those.
+    [[nodiscard]] virtual Matrix visible() const = 0;
+    [[nodiscard]] virtual Matrix hidden() const = 0;
+};
+
+}  // namespace rbm

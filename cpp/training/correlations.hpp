@@ -1,0 +1,195 @@
+// The gradient of the log-likelihood: the data's correlations less the chains'.
+//
+// With offsets mu and lambda (Montavon and Mueller 2012) and p = P(h = 1 | v), it is
+//
+//     G = < (v - mu)' (p - lambda) >_data - < (v - mu)' (p - lambda) >_chains.
+//
+// Each row's p is stored with its weight in that difference, q = p / rows or -p / chains. Because v
+// is binary, row i of G is then the sum of q over the rows in which unit i is on, less
+// mu_i sum(q) + (<v_i>_data - <v_i>_chains) lambda. No product is needed.
+#pragma once
+
+#include <array>
+
+#include "compute/row_sums.hpp"
+#include "compute/simd/transpose.hpp"
+#include "training/batch.hpp"
+
+namespace rbm {
+
+// The gradient for a band of 64 visible units: one thread's scratch.
+struct GradientBand {
+    GradientBand(Index hidden, Index most_rows)
+        : weights(kWordBits, round_up(hidden, kWordBits)),
+          visible_bias(kWordBits),
+          rows_on(kWordBits, most_rows),
+          sums(kWordBits, most_rows) {}
+
+    Matrix weights;
+    RowVector visible_bias;
+    BitRows rows_on;  // for each unit, the rows in which it is on
+    RowSums sums;
+};
+
+class Correlations {
+public:
+    Correlations(Index hidden, Index most_chains, Index largest_batch)
+        : hidden_(hidden),
+          most_rows_(most_chains + largest_batch),
+          memory_(Tiles<float>::bytes(most_rows_, hidden)),
+          weighted_(memory_.as<float>(), most_rows_, hidden),
+          data_mean_(round_up(hidden, kWordBits)),
+          difference_(data_mean_.size()),
+          grey_hidden_(largest_batch, hidden) {
+        weighted_.write_zero_rows();
+    }
+
+    [[nodiscard]] GradientBand make_band() const { return {hidden_, most_rows_}; }
+
+    // Starts an update. The chains' rows are stored first, then the batch's.
+    void begin(const BitRows& chain_states, Index chains, const Batch& batch) {
+        chain_states_ = &chain_states;
+        chains_ = chains;
+        batch_ = &batch;
+    }
+
+    // These two take 64 hidden fields of one row, as LocalFields::follow gives them.
+    template <class Fields>
+    void record_chain(Index chain, Index word, const Fields& fields) {
+        record(chain, word, -1 / static_cast<float>(chains_),
+               [&](Index i) { return sigmoid(fields(i)); });
+    }
+
+    template <class Fields>
+    void record_data(Index row, Index word, const Fields& fields) {
+        record(chains_ + row, word, data_weight(), [&](Index i) { return sigmoid(fields(i)); });
+    }
+
+    // For a batch of grey levels, fill grey_hidden() with p and then call record_grey_data().
+    MatrixView grey_hidden() { return grey_hidden_.topRows(batch_->size); }
+
+    void record_grey_data() {
+        for (Index row = 0; row < batch_->size; ++row) {
+            for (Index word = 0; word < words_for(hidden_); ++word) {
+                record(chains_ + row, word, data_weight(), [&](Index i) {
+                    const Index unit = std::min(word * kWordBits + i, hidden_);
+                    return simd::load_first(grey_hidden_.row(row).data() + unit,
+                                            std::min(simd::kLanes, hidden_ - unit));
+                });
+            }
+        }
+    }
+
+    // Once every row is recorded, sums the hidden means.
+    void sum_hidden(ThreadPool& pool) {
+        constexpr Index kWidth = Tiles<float>::kPanelWidth;
+        using PanelRow = Eigen::Matrix<float, 1, kWidth>;
+        pool.for_each(weighted_.panels(), [&](Index panel, Index /*worker*/) {
+            const auto sum_of = [&](Index first, Index end) {
+                PanelRow sum = PanelRow::Zero();
+                for (Index row = first; row < end; ++row) {
+                    sum += PanelRow::Map(weighted_.at(row, panel * kWidth));
+                }
+                return sum;
+            };
+            const PanelRow data = sum_of(chains_, rows());
+            data_mean_.segment<kWidth>(panel * kWidth) = data;
+            difference_.segment<kWidth>(panel * kWidth) = data + sum_of(0, chains_);
+        });
+    }
+
+    [[nodiscard]] auto hidden_data_mean() const { return data_mean_.head(hidden_); }
+    [[nodiscard]] const RowVector& hidden_bias_gradient() const { return difference_; }
+
+    // The gradient for visible units 64 * word onwards.
+    void gradient(Index word, const RowVector& mu, const RowVector& lambda,
+                  GradientBand& band) const {
+        const Range units = fixed_share(mu.size(), kWordBits, word);
+        transpose_states(word, band.rows_on);
+        Word mostly_on = 0;
+        for (Index i = 0; i < units.count; ++i) {
+            const auto [on_in_chains, on_in_data] = count_on(band.rows_on, i);
+            const float data_mean =
+                batch_->binary ? static_cast<float>(on_in_data) * data_weight()
+                               : batch_->buffer.col(units.first + i).head(batch_->size).mean();
+            band.visible_bias[i] =
+                data_mean - static_cast<float>(on_in_chains) / static_cast<float>(chains_);
+            // For a unit that is mostly on, it is quicker to take the other rows from the total.
+            const bool from_total = 2 * (on_in_chains + on_in_data) > rows();
+            mostly_on |= static_cast<Word>(from_total) << i;
+            band.weights.row(i) =
+                (static_cast<float>(from_total) - mu[units.first + i]) * difference_;
+            band.weights.row(i).head(hidden_) -= band.visible_bias[i] * lambda;
+        }
+        band.sums.choose(units.count, rows(), [&](Index i, Index part) {
+            const Word on = band.rows_on[i][part];
+            const bool from_total = ((mostly_on >> i) & 1) != 0;
+            return from_total ? ChosenRows{0, ~on & valid_bits(rows(), part)} : ChosenRows{on, 0};
+        });
+        for (Index panel = 0; panel < ceil_div(hidden_, Tiles<float>::kPanelWidth); ++panel) {
+            band.sums.accumulate(weighted_, panel,
+                                 &band.weights(0, panel * Tiles<float>::kPanelWidth),
+                                 band.weights.cols());
+        }
+        if (batch_->binary) return;
+        add_product(band.weights.topLeftCorner(units.count, hidden_), data_weight(),
+                    batch_->buffer.block(0, units.first, batch_->size, units.count).transpose(),
+                    grey_hidden_.topRows(batch_->size));
+    }
+
+private:
+    [[nodiscard]] Index rows() const { return chains_ + batch_->size; }
+    [[nodiscard]] float data_weight() const { return 1 / static_cast<float>(batch_->size); }
+
+    template <class Probabilities>
+    void record(Index row, Index word, float weight, const Probabilities& probabilities) {
+        for (Index part = 0; part < kWordBits; part += Tiles<float>::kPanelWidth) {
+            float* out = weighted_.at(row, word * kWordBits + part);
+            for (Index i = 0; i < Tiles<float>::kPanelWidth; i += simd::kLanes) {
+                simd::store(out + i, weight * probabilities(part + i));
+            }
+        }
+    }
+
+    // Grey rows count as all off here; a dense product adds their part.
+    void transpose_states(Index word, BitRows& rows_on) const {
+        const Index binary_rows = batch_->binary ? rows() : chains_;
+        for (Index part = 0; part < words_for(rows()); ++part) {
+            std::array<Word, kWordBits> block{};
+            const Range share = fixed_share(binary_rows, kWordBits, part);
+            for (Index i = 0; i < share.count; ++i) {
+                const Index row = share.first + i;
+                block[i] =
+                    row < chains_ ? (*chain_states_)[row][word] : batch_->bits[row - chains_][word];
+            }
+            simd::transpose_bits(block);
+            for (Index i = 0; i < kWordBits; ++i) rows_on[i][part] = block[i];
+        }
+    }
+
+    // In how many of the chains a unit is on, and in how many of the batch's rows.
+    [[nodiscard]] std::array<Index, 2> count_on(const BitRows& rows_on, Index unit) const {
+        Index in_chains = 0;
+        Index in_all = 0;
+        for (Index part = 0; part < words_for(rows()); ++part) {
+            const Word on = rows_on[unit][part];
+            in_all += __builtin_popcountll(on);
+            if (part < words_for(chains_))
+                in_chains += __builtin_popcountll(on & valid_bits(chains_, part));
+        }
+        return {in_chains, in_all - in_chains};
+    }
+
+    Index hidden_;
+    Index most_rows_;
+    Buffer memory_;
+    Tiles<float> weighted_;  // q
+    RowVector data_mean_;
+    RowVector difference_;  // sum(q)
+    Matrix grey_hidden_;
+    const BitRows* chain_states_ = nullptr;
+    Index chains_ = 0;
+    const Batch* batch_ = nullptr;
+};
+
+}  // namespace rbm

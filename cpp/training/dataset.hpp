@@ -1,0 +1,64 @@
+// The training rows, which the caller owns, and the shuffled batches that are drawn from them.
+#pragma once
+
+#include <numeric>
+#include <vector>
+
+#include "training/batch.hpp"
+
+namespace rbm {
+
+struct Dataset {
+    Index rows;
+    Index width;
+    const std::uint8_t* packed;  // eight units a byte, lowest bit first, each row in whole bytes
+    const float* levels;         // in place of `packed`: values in [0, 1]
+    bool redraw;                 // levels are probabilities, drawn from afresh at each visit
+};
+
+// The batches of an epoch differ by at most one row, so no update rests on a few left-over rows.
+class Shuffler {
+public:
+    Shuffler(const Dataset& data, Index batch_size, Key key)
+        : data_(data), batches_(ceil_div(data.rows, batch_size)), key_(key), order_(data.rows) {}
+
+    [[nodiscard]] Index batches_per_epoch() const { return batches_; }
+    [[nodiscard]] Index largest_batch() const { return ceil_div(data_.rows, batches_); }
+
+    // Batch number `update`, counted across epochs. It depends on nothing else but the keys.
+    void gather(Index update, Key draws, Batch& batch) {
+        if (update / batches_ != epoch_) shuffle(update / batches_);
+        const Range share = even_share(data_.rows, batches_, update % batches_);
+        batch.size = share.count;
+        batch.binary = data_.packed != nullptr;
+        const Index bytes = ceil_div(data_.width, 8);
+        const Index last = batch.bits.words() - 1;
+        for (Index i = 0; i < share.count; ++i) {
+            const Index row = order_[share.first + i];
+            if (batch.binary) {
+                std::memcpy(batch.bits[i], data_.packed + row * bytes, bytes);
+                batch.bits[i][last] &= valid_bits(data_.width, last);
+            } else {
+                std::copy_n(data_.levels + row * data_.width, data_.width, &batch.buffer(i, 0));
+            }
+        }
+        if (!batch.binary && data_.redraw) batch.draw(draws);
+    }
+
+private:
+    void shuffle(Index epoch) {
+        epoch_ = epoch;
+        ScalarStream stream(key_ / epoch);
+        std::iota(order_.begin(), order_.end(), 0);
+        for (Index i = data_.rows - 1; i > 0; --i)
+            std::swap(order_[i], order_[stream.below(i + 1)]);
+    }
+
+    Dataset data_;
+    Index batches_;
+    Key key_;
+    Index epoch_ = -1;
+    std::vector<Index> order_;
+};
+
+}  // namespace rbm

@@ -1,0 +1,98 @@
+// The batches of one machine in a stack: data rows, carried up through the machines below it.
+//
+// Only a batch is ever mapped, never the data set. Under `mean-field` the machines hand on
+// probabilities, as in the article; otherwise states, drawn afresh at each visit.
+#pragma once
+
+#include <vector>
+
+#include "model/stack.hpp"
+#include "sampling/flip_engine.hpp"
+#include "training/dataset.hpp"
+#include "training/recipe.hpp"
+
+namespace rbm {
+
+class LayerInput {
+public:
+    LayerInput(ThreadPool& pool, const Dataset& data, const Recipe& recipe, const Stack& stack,
+               Index layer)
+        : pool_(pool),
+          stack_(stack),
+          draws_(Key(recipe.seed) / Purpose::kBatch / layer),
+          shuffler_(data, recipe.batch_size, Key(recipe.seed) / Purpose::kShuffle / layer),
+          streams_(largest_batch()) {
+        for (Index level = 0; level <= layer; ++level) {
+            batches_.emplace_back(largest_batch(), stack[level].visible_units());
+        }
+        if (recipe.method == Method::kMeanField) return;
+        const Index capacity = ChainBlocks::capacity(largest_batch(), pool.size());
+        for (Index level = 0; level < layer; ++level) {
+            const RBM& rbm = stack[level];
+            below_.push_back({RoundedRBM(pool, rbm), pool.per_worker([&] {
+                                  return LocalFields(rbm.visible_units(), rbm.hidden_units(),
+                                                     capacity);
+                              })});
+        }
+    }
+
+    [[nodiscard]] Index largest_batch() const { return shuffler_.largest_batch(); }
+
+    Batch& batch(Index update) {
+        shuffler_.gather(update, draws_ / update / 0, batches_[0]);
+        for (Index level = 1; level < static_cast<Index>(batches_.size()); ++level) {
+            carry_up(level - 1, batches_[level - 1], batches_[level], draws_ / update / level);
+        }
+        return batches_.back();
+    }
+
+    // The mean of each unit, with half a row of 0s and half of 1s added so that its logit is
+    // finite. It is taken over one epoch, or the first 65,536 or so shuffled rows of a longer one.
+    RowVector base_rates() {
+        constexpr Index kEnoughRows = 1 << 16;
+        Eigen::RowVectorXd sums = Eigen::RowVectorXd::Constant(batches_.back().bits.width(), 0.5);
+        Index rows = 0;
+        for (Index i = 0; i < shuffler_.batches_per_epoch() && rows < kEnoughRows; ++i) {
+            Batch& next = batch(i);
+            next.unpack();
+            for (Index row = 0; row < next.size; ++row) sums += next.buffer.row(row).cast<double>();
+            rows += next.size;
+        }
+        return (sums / static_cast<double>(rows + 1)).cast<float>();
+    }
+
+private:
+    struct LowerMachine {
+        RoundedRBM rounded;
+        std::vector<LocalFields> fields;  // one for each worker
+    };
+
+    void carry_up(Index level, Batch& from, Batch& to, Key key) {
+        const bool draw = !below_.empty();
+        to.size = from.size;
+        to.binary = draw && from.binary;
+        if (!to.binary) {
+            from.unpack();
+            stack_[level].map_into_hidden(pool_, from.values(), to.values());
+            if (draw) to.draw(key);
+            return;
+        }
+        const ChainBlocks blocks(from.size, pool_.size());
+        pool_.for_each(blocks.count(), [&](Index block, Index worker) {
+            LocalFields& fields = below_[level].fields[worker];
+            fields.attach(below_[level].rounded.up(), blocks[block]);
+            streams_.seed(key, blocks[block]);
+            draw_layer(fields, from.bits, to.bits, streams_, [](Index) { return 1.0F; });
+        });
+    }
+
+    ThreadPool& pool_;
+    const Stack& stack_;
+    Key draws_;
+    Shuffler shuffler_;
+    ChainStreams<VectorStream> streams_;
+    std::vector<Batch> batches_;       // at the data's level, and above each lower machine
+    std::vector<LowerMachine> below_;  // empty under `mean-field`
+};
+
+}  // namespace rbm

@@ -1,0 +1,65 @@
+// `--method mean-field`: the first article's train_cd, on the dense engine.
+#pragma once
+
+#include "sampling/mean_field.hpp"
+#include "training/learning_rule.hpp"
+#include "training/recipe.hpp"
+
+namespace rbm {
+
+class MeanFieldRule final : public LearningRule {
+public:
+    MeanFieldRule(ThreadPool& pool, const Recipe& recipe, const RBM& rbm, Index largest_batch)
+        : pool_(pool),
+          recipe_(recipe),
+          positive_hidden_(largest_batch, rbm.hidden_units()),
+          negative_visible_(largest_batch, rbm.visible_units()),
+          negative_hidden_(largest_batch, rbm.hidden_units()) {}
+
+    void initialise(TrainingState& state) override {
+        draw_initial_weights(pool_, state.machine().weights, 0.008,
+                             state.key(recipe_.seed, Purpose::kInitialWeights));
+    }
+
+    void train_cd(TrainingState& state, Batch& batch) override {
+        RBM& rbm = state.machine();
+        batch.unpack();
+        const MatrixView v_plus = batch.values();
+        const MatrixView h_plus = positive_hidden_.topRows(batch.size);
+        const MatrixView v_minus = negative_visible_.topRows(batch.size);
+        const MatrixView h_minus = negative_hidden_.topRows(batch.size);
+
+        rbm.sample_hidden(pool_, v_plus, h_plus, state.key(recipe_.seed, Purpose::kPositiveHidden));
+        rbm.sample_visible(pool_, v_minus, h_plus, kKeepProbabilities);
+        iterate_mean_field(pool_, rbm, v_minus, h_minus, recipe_.sweeps);
+        rbm.sample_hidden(pool_, v_minus, h_minus, kKeepProbabilities);
+        rbm.sample_visible(pool_, v_minus, h_minus,
+                           state.key(recipe_.seed, Purpose::kNegativeVisible));
+
+        const MachineRecipe& machine = recipe_.machines[state.layer];
+        const float rate = machine.learning_rate / static_cast<float>(batch.size);
+        for_each_tile(pool_, rbm.weights, [&](MatrixView tile, Range rows, Range columns) {
+            const auto add_outer_products = [&](float scale, const MatrixView& v,
+                                                const MatrixView& h) {
+                add_product(tile, scale, v.middleCols(rows.first, rows.count).transpose(),
+                            h.middleCols(columns.first, columns.count));
+            };
+            add_outer_products(rate, v_plus, h_plus);
+            add_outer_products(-rate, v_minus, h_minus);
+            tile *= 1 - machine.learning_rate * machine.weight_decay;
+        });
+        for (Index row = 0; row < batch.size; ++row) {
+            rbm.visible_bias += rate * (v_plus.row(row) - v_minus.row(row));
+            rbm.hidden_bias += rate * (h_plus.row(row) - h_minus.row(row));
+        }
+    }
+
+private:
+    ThreadPool& pool_;
+    const Recipe& recipe_;
+    Matrix positive_hidden_;
+    Matrix negative_visible_;
+    Matrix negative_hidden_;
+};
+
+}  // namespace rbm
