@@ -36,6 +36,8 @@ inline py::dict state_arrays(const py::object& owner) {
     add_machine("second_moments", state.second_moments);
     add("visible_offsets", state.visible_offsets);
     add("hidden_offsets", state.hidden_offsets);
+    BitRows& chains = state.chains.visible;
+    arrays["chains"] = Array<Word>({chains.rows(), chains.words()}, chains[0], owner);
     return arrays;
 }
 
@@ -64,8 +66,7 @@ inline void bind_training(py::module_& module) {
              "rows"_a.noconvert(), "width"_a, "redraw"_a, "recipe"_a, "threads"_a,
              py::keep_alive<1, 2>())
         .def("unsupervised_train", &StackedRBM::unsupervised_train, "most_updates"_a, WithoutGil())
-        .def("arrays", &state_arrays)
-        .def("chains", [](StackedRBM& run) { return run.state().chains.visible.as_matrix(); });
+        .def("arrays", &state_arrays);
 }
 
 }  // namespace rbm::bindings

@@ -1,0 +1,123 @@
+"""Options that several commands share."""
+
+from collections.abc import Callable
+from dataclasses import fields
+from typing import Any, TypeVar
+
+import click
+
+from rbmcli._commands.value_types import LARGEST_FLOAT, Number, ShapeType
+from rbmcli._data import request as reading
+from rbmcli._data.request import PreprocessingRequest
+from rbmcli._library.requests import DEFAULT_MODEL
+from rbmcli._system.errors import UsageError
+from rbmcli._system.resources import MOST_THREADS
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+Request = TypeVar("Request")
+
+
+def _together(*options: Callable[[Function], Function]) -> Callable[[Function], Function]:
+    def decorate(function: Function) -> Function:
+        for option in reversed(options):
+            function = option(function)
+        return function
+
+    return decorate
+
+
+# The library checks paths, so that all its errors read alike.
+PATH = click.Path(readable=False, allow_dash=True)
+
+data = click.argument("data", nargs=-1, type=PATH)
+model = click.option(
+    "--model",
+    "-m",
+    type=PATH,
+    default=DEFAULT_MODEL,
+    show_default=True,
+    help="The model file; - is standard input.",
+)
+seed = click.option(
+    "--seed",
+    type=Number(0, 2**64 - 1, whole=True),
+    help="The same seed, data and options give the same bytes on one instruction set and version "
+    "of rbm, whatever the threads.  [default: a fresh one, printed]",
+)
+threads = click.option(
+    "--threads",
+    type=Number(1, MOST_THREADS, whole=True),
+    help="[default: OMP_NUM_THREADS, else the processors that this job may use]",
+)
+quiet = click.option("--quiet", "-q", is_flag=True, help="Print only errors and warnings.")
+json = click.option(
+    "--json", "as_json", is_flag=True, help="Report as one JSON object on standard output."
+)
+column_names = click.option("--column-names", is_flag=True, help="Start CSV with a header.")
+
+
+def output(default: str, formats: tuple[str, ...]) -> Callable[[Function], Function]:
+    return _together(
+        click.option(
+            "--out",
+            "-o",
+            type=PATH,
+            default=default,
+            show_default=True,
+            help="The file to write; - is standard output.",
+        ),
+        click.option(
+            "--format",
+            type=click.Choice(formats),
+            help=f"[default: the extension of --out, else {formats[0]}]",
+        ),
+    )
+
+
+def row_shape() -> Callable[[Function], Function]:
+    return _together(
+        click.option("--shape", type=ShapeType(), help="Rows are images of this width and height."),
+        click.option("--transpose", is_flag=True, help="With --shape: they run down the columns."),
+    )
+
+
+def check_row_shape(given: dict[str, Any]) -> None:
+    if given["transpose"] and given["shape"] is None:
+        raise UsageError("--transpose goes with --shape WxH.")
+
+
+def preprocessing() -> Callable[[Function], Function]:
+    return _together(
+        click.option(
+            "--window",
+            type=Number(3, reading.LARGEST_WINDOW, whole=True),
+            help=f"An odd side, for niblack and sauvola.  [default: {reading.DEFAULT_WINDOW}]",
+        ),
+        click.option(
+            "--niblack-k",
+            type=Number(-100, 100),
+            help=f"On is above mean + k * deviation.  [default: {reading.DEFAULT_NIBLACK_K}]",
+        ),
+        click.option(
+            "--threshold",
+            type=Number(-LARGEST_FLOAT, LARGEST_FLOAT),
+            help=f"A value is on above this; for images, a share of white.  "
+            f"[default: {reading.DEFAULT_THRESHOLD}]",
+        ),
+        click.option(
+            "--size", type=ShapeType(), help="Crop images about the centre and resize them."
+        ),
+        row_shape(),
+    )
+
+
+def preprocessing_request(method: str, given: dict[str, Any]) -> PreprocessingRequest:
+    check_row_shape(given)
+    if given["window"] is not None and given["window"] % 2 == 0:
+        raise UsageError(f"--window is {given['window']}, but it must be odd, to have a centre.")
+    return gather(PreprocessingRequest, given | {"method": method})
+
+
+def gather(request: type[Request], given: dict[str, Any]) -> Request:
+    """A request, from the options that have the names of its fields."""
+    return request(**{field.name: given[field.name] for field in fields(request)})  # type: ignore[arg-type]

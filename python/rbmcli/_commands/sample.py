@@ -1,0 +1,83 @@
+"""rbm sample"""
+
+from typing import Any
+
+import click
+
+from rbmcli._commands import options
+from rbmcli._commands.console import Console
+from rbmcli._commands.value_types import COUNT, COUNT_OR_ZERO, Number
+from rbmcli._library.requests import DEFAULT_COUNT, DEFAULT_DENSITY, SAMPLERS, SamplingRequest
+
+_FORMATS = ("csv", "npy", "png", "gif", "webp")
+
+
+@click.command(context_settings={"show_default": True})
+@options.model
+@click.option(
+    "--temperature",
+    type=Number(1e-12, 1e12),
+    default=SamplingRequest.temperature,
+    help="Divides the energy of the top machine. Below 1, units are more decisive.",
+)
+@click.option(
+    "--steps", type=COUNT_OR_ZERO, default=SamplingRequest.steps, help="Sweeps of each chain."
+)
+@click.option(
+    "--count",
+    type=COUNT,
+    help=f"Chains.  [default: {DEFAULT_COUNT}, or one for each row of --start]",
+)
+@click.option("--depth", type=COUNT, help="Machines to use; 1 is the first alone.  [default: all]")
+@click.option(
+    "--sampler",
+    type=click.Choice(SAMPLERS),
+    default=SamplingRequest.sampler,
+    help="A layer at a time, the article's iteration of probabilities, or one site at a time.",
+)
+@click.option(
+    "--site-weights",
+    type=options.PATH,
+    help="For random-scan: one q(i) > 0 a line for the top machine, visible then hidden.  "
+    "[default: uniform]",
+)
+@click.option(
+    "--density",
+    type=Number(0, 1),
+    help=f"The share of units on in the starting noise.  [default: {DEFAULT_DENSITY}]",
+)
+@click.option(
+    "--start",
+    type=options.PATH,
+    multiple=True,
+    metavar="DATA",
+    help="Start from these rows, not from noise.",
+)
+@click.option("--probabilities", is_flag=True, help="Write probabilities as rows, not states.")
+@options.output("-", _FORMATS)
+@options.column_names
+@options.seed
+@options.threads
+@options.quiet
+def sample(**given: Any) -> None:
+    """Run chains from noise and write their states.
+
+    .gif and .webp animate a grid of chains, and .png is the last grid. .npy and .csv get the last
+    states as rows. On a terminal, a few images are drawn in text.
+
+    \b
+      rbm sample --temperature 0.8 --out states.gif
+    """
+    from rbmcli._data.writers import RowWriter
+    from rbmcli._library.run import Run
+    from rbmcli._library.sampling_job import sample_to_file
+    from rbmcli._system.output import Output
+
+    output = Output.choose(given["out"], given["format"], _FORMATS)
+    sample_to_file(
+        given["model"],
+        options.gather(SamplingRequest, given),
+        RowWriter(output, column_names=given["column_names"]),
+        may_draw=given["format"] is None and not given["column_names"],
+        run=Run.settle(given["seed"], given["threads"], Console(given["quiet"])),
+    )

@@ -1,0 +1,72 @@
+"""The kinds of value that options take."""
+
+import math
+import re
+from typing import Any
+
+import click
+
+from rbmcli._data.shape import Shape
+
+# Far above any real use, and low enough that products of two stay within 64 bits.
+_LARGEST_COUNT = 2**31 - 1
+
+
+class Number(click.ParamType[float]):
+    """A finite number in a range. Click's own ranges let NaN through, and clutter the help."""
+
+    def __init__(self, low: float, high: float, whole: bool = False) -> None:
+        self.name = "n" if whole else "x"
+        self._low, self._high, self._whole = low, high, whole
+
+    def convert(
+        self, value: Any, param: click.Parameter | None, ctx: click.Context | None
+    ) -> float:
+        try:
+            number = int(value) if self._whole else float(value)
+        except ValueError:
+            number = math.nan
+        if not self._low <= number <= self._high:
+            kind, style = ("a whole number", ",") if self._whole else ("a number", "g")
+            self.fail(
+                f"{value!r} is not {kind} from {self._low:{style}} to {self._high:{style}}.",
+                param,
+                ctx,
+            )
+        return number
+
+
+COUNT = Number(1, _LARGEST_COUNT, whole=True)
+COUNT_OR_ZERO = Number(0, _LARGEST_COUNT, whole=True)
+LARGEST_FLOAT = 3e38
+
+
+class AutoList(click.ParamType[tuple[float | None, ...]]):
+    """Numbers with commas between them, where `auto` becomes None."""
+
+    def __init__(self, item: Number) -> None:
+        self.name = f"{item.name}[,...]"
+        self._item = item
+
+    def convert(
+        self, value: Any, param: click.Parameter | None, ctx: click.Context | None
+    ) -> tuple[float | None, ...]:
+        parts = (part.strip() for part in value.split(","))
+        return tuple(
+            None if part == "auto" else self._item.convert(part, param, ctx) for part in parts
+        )
+
+
+class ShapeType(click.ParamType[Shape]):
+    name = "WxH"
+
+    def get_metavar(self, param: click.Parameter, ctx: click.Context) -> str:
+        return self.name
+
+    def convert(
+        self, value: Any, param: click.Parameter | None, ctx: click.Context | None
+    ) -> Shape:
+        match = re.fullmatch("([1-9][0-9]{0,5})[xX\N{MULTIPLICATION SIGN}]([1-9][0-9]{0,5})", value)
+        if match is None:
+            self.fail(f"{value!r} is not a width and a height, such as 64x64.", param, ctx)
+        return Shape(int(match[1]), int(match[2]))

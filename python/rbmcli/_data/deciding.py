@@ -1,0 +1,129 @@
+"""Settles a preprocessing from what the user asked and what the data is."""
+
+from typing import TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rbmcli._data import request as defaults
+from rbmcli._data.binarization import TWO_VALUED, Binarization
+from rbmcli._data.coding import ZERO_ONE, coding_of
+from rbmcli._data.grey import WHITE
+from rbmcli._data.layout import Layout, square
+from rbmcli._data.preprocessing import Preprocessing
+from rbmcli._data.request import PreprocessingRequest
+from rbmcli._data.shape import Shape
+from rbmcli._data.survey import Survey
+from rbmcli._system.errors import RbmError, UsageError
+from rbmcli._system.reporter import Reporter
+
+T = TypeVar("T")
+
+# Images are nearly two-tone if this share of their pixels is in the darkest or lightest quarter of
+# their range.
+_TWO_TONE_SHARE = 0.85
+
+
+def decide(
+    survey: Survey, request: PreprocessingRequest, report: Reporter, visible: int | None = None
+) -> Preprocessing:
+    """`visible` is the first number of --layers, if there is one."""
+    coding = None if survey.has_pictures else coding_of(survey.values)
+    if survey.shapes:
+        shape = _image_shape(survey, request, visible)
+        method, threshold, reason = _method_for_images(survey.tones, request)
+        binarization = _with_settings(method, threshold, request, report)
+        report.note(f"{shape} images, {reason}binarisation: {binarization}")
+        return Preprocessing(
+            shape.pixels,
+            binarization,
+            coding or ZERO_ONE,
+            Layout(shape, request.transpose),
+            request.shape,
+            resize_asked=request.size is not None,
+        )
+
+    assert survey.table_width is not None
+    if visible not in (None, survey.table_width):
+        raise _mismatch(visible, f"rows of {survey.table_width:,} values")
+    if request.size is not None or request.method in ("niblack", "sauvola", "otsu"):
+        option = "--size" if request.size is not None else request.method
+        raise UsageError(f"{option} is for images. If the rows are images, give --shape WxH.")
+    method = request.method
+    if method == "auto":
+        method = TWO_VALUED if request.threshold is None else "threshold"
+    binarization = _with_settings(method, defaults.DEFAULT_THRESHOLD, request, report)
+    if method != TWO_VALUED:
+        report.note(f"binarisation: {binarization}")
+        return Preprocessing(survey.table_width, binarization)
+    if coding not in (None, ZERO_ONE):
+        report.note(f"two-valued rows: {coding[0]:g} is off and {coding[1]:g} is on")
+    # With no coding, applying this fails at the first cell that is out of place, and names it.
+    likeliest = coding or (
+        (-1, 1) if {-1, 1} <= survey.values and 0 not in survey.values else ZERO_ONE
+    )
+    return Preprocessing(survey.table_width, binarization, likeliest)
+
+
+def _image_shape(survey: Survey, request: PreprocessingRequest, visible: int | None) -> Shape:
+    if request.size is not None:
+        if visible not in (None, request.size.pixels):
+            raise _mismatch(visible, f"{request.size.pixels:,} pixels at --size {request.size}")
+        return request.size
+    commonest = survey.shapes.most_common(1)[0][0]
+    if visible is None or visible == commonest.pixels:
+        return commonest
+    shape = square(visible)
+    if shape is None or survey.has_image_arrays:
+        raise _mismatch(visible, f"{commonest} images of {commonest.pixels:,} pixels")
+    return shape
+
+
+def _mismatch(visible: int | None, found: str) -> RbmError:
+    return RbmError(
+        f"--layers starts with {visible}, but the data has {found}. Start it with auto, as in "
+        "--layers auto,500."
+    )
+
+
+def _method_for_images(
+    tones: NDArray[np.int64], request: PreprocessingRequest
+) -> tuple[str, float, str]:
+    """The method, its threshold unless one is given, and the reason for choosing it."""
+    if request.threshold is not None and not 0 <= request.threshold <= 1:
+        raise UsageError(
+            f"--threshold is {request.threshold:g}, but for images it is a share of white, from 0 "
+            "to 1. Level 128 of 255 is 0.5."
+        )
+    if request.method != "auto":
+        return request.method, defaults.DEFAULT_THRESHOLD, ""
+    present = np.flatnonzero(tones)
+    if request.threshold is not None or len(present) == 1:
+        return "threshold", defaults.DEFAULT_THRESHOLD, ""
+    darkest, lightest = int(present[0]), int(present[-1])
+    middle = (darkest + lightest) / 2 / WHITE
+    if len(present) == 2:
+        return "threshold", middle, "two-valued and so left as they are; "
+    quarter = (lightest - darkest) // 4
+    in_between = tones[darkest + quarter + 1 : lightest - quarter].sum() / tones.sum()
+    if 1 - in_between >= _TWO_TONE_SHARE:
+        return "threshold", middle, "nearly two-tone; "
+    return "niblack", middle, "grey; "
+
+
+def _with_settings(
+    method: str, threshold: float, request: PreprocessingRequest, report: Reporter
+) -> Binarization:
+    def setting(option: str, given: T | None, default: T, *users: str) -> T | None:
+        if method in users:
+            return default if given is None else given
+        if given is not None:
+            report.warn(f"{option} has no effect: it is for {' and '.join(users)}.")
+        return None
+
+    return Binarization(
+        method,
+        setting("--window", request.window, defaults.DEFAULT_WINDOW, "niblack", "sauvola"),
+        setting("--niblack-k", request.niblack_k, defaults.DEFAULT_NIBLACK_K, "niblack"),
+        setting("--threshold", request.threshold, threshold, "threshold"),
+    )

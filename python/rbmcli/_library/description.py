@@ -1,0 +1,41 @@
+"""What `rbm info` says of a model."""
+
+from rbmcli._library.model import History, Model
+from rbmcli._library.training import METHOD_NAMES
+from rbmcli._parameters.tensor_file import Record
+from rbmcli._system.text import counted
+
+
+def as_record(model: Model) -> Record:
+    parameters = sum(part.size for machine in model.machines for part in machine)
+    return {"layers": model.layers, "parameters": parameters} | model.record()
+
+
+def as_text(model: Model) -> str:
+    preprocessing, layout = model.preprocessing, model.preprocessing.layout
+    rows = f"rows of {counted(preprocessing.width, 'value')}"
+    if layout is not None:
+        rows = f"{layout.shape} images{', stored column by column' if layout.transposed else ''}"
+    lines = {
+        "layers": f"{'-'.join(map(str, model.layers))}, binary units",
+        "parameters": f"{as_record(model)['parameters']:,}",
+        "input": rows,
+        "binarisation": str(preprocessing.binarization),
+        "values": "{} is off, {} is on".format(*preprocessing.coding),
+    } | (_training(model.history) if model.history else {"training": "not recorded"})
+    return "\n".join(f"{name:<14}{text}" for name, text in lines.items())
+
+
+def _training(history: History) -> dict[str, str]:
+    recipe, inputs = history.recipe, history.inputs
+    chains = f", {counted(recipe.chains, 'chain')}" if recipe.chains else ""
+    return {
+        "trained on": counted(inputs.rows, "row") + (" of the demo set" if inputs.demo else ""),
+        "method": f"{METHOD_NAMES[recipe.method]}, k = {recipe.k}",
+        "batches": counted(recipe.batch_size, "row") + chains,
+        "epochs": ", ".join(map(str, recipe.epochs)),
+        "updates": ", ".join(map(str, recipe.updates)),
+        "rate": ", ".join(map(str, recipe.lr)),
+        "weight decay": ", ".join(map(str, recipe.weight_decay)),
+        "seed": str(history.seed),
+    }

@@ -1,0 +1,44 @@
+"""`rbm kernels` from end to end: the products W0, W0 W1, ... as a sheet or an array."""
+
+import numpy as np
+
+from rbmcli._data.coding import ZERO_ONE
+from rbmcli._data.layout import Layout
+from rbmcli._data.writers import NamedRows, RowWriter
+from rbmcli._library import model as models
+from rbmcli._library.requests import DEFAULT_KERNELS
+from rbmcli._library.run import Run
+from rbmcli._native import core
+from rbmcli._pictures.kernels import kernel_sheet
+from rbmcli._system.errors import RbmError, UsageError
+from rbmcli._system.output import Output
+
+
+def kernels_to_file(
+    model_path: str,
+    depth: int | None,
+    count: int | None,
+    layout: Layout | None,
+    output: Output,
+    run: Run,
+) -> None:
+    model = models.load(model_path, run.report)
+    machines = model.up_to(depth)
+    if layout is not None and layout.shape.pixels != model.layers[0]:
+        raise UsageError(
+            f"--shape {layout.shape} has {layout.shape.pixels:,} pixels, but the model has "
+            f"{model.layers[0]:,} visible units."
+        )
+    output.check([model_path])
+    products = core.Stack(machines).deep_kernels(run.threads)
+    if not np.isfinite(products[-1]).all():
+        raise RbmError("the model's weights are too large to multiply.")
+    if output.format == "png":
+        layout = layout or model.preprocessing.layout
+        output.write(kernel_sheet(products, count or DEFAULT_KERNELS, layout))
+    else:
+        if count is not None:
+            run.report.warn("--count is for pictures: an array holds every unit.")
+        RowWriter(output).write([NamedRows(products[-1])], ZERO_ONE, model.layers[0])
+    if output.path != "-":
+        run.report.note(f"wrote {output.name}")

@@ -1,0 +1,24 @@
+"""Calls the core in stretches, so that progress and signals are handled in between."""
+
+import time
+from collections.abc import Callable, Iterator
+
+_STRETCH_SECONDS = 0.1
+
+
+class Pacer:
+    """Learns how much of one kind of work fits in a stretch. Results do not depend on that."""
+
+    def __init__(self) -> None:
+        self._amount = 1
+
+    def run(self, total: int, work: Callable[[int], object]) -> Iterator[int]:
+        """Calls work(amount) until the amounts make `total`, and yields each once it is done."""
+        while total > 0:
+            amount = min(total, self._amount)
+            started = time.perf_counter()
+            work(amount)
+            fitting = amount * _STRETCH_SECONDS / max(time.perf_counter() - started, 1e-6)
+            self._amount = max(1, min(int(fitting), 8 * self._amount))
+            yield amount
+            total -= amount

@@ -1,0 +1,45 @@
+"""The file of site probabilities q(i) for the random-scan sampler."""
+
+import codecs
+import math
+from pathlib import Path
+
+from rbmcli._parameters.machine import Machine
+from rbmcli._system import standard_input
+from rbmcli._system.errors import RbmError, file_error
+from rbmcli._system.reporter import Reporter
+
+
+def read_site_weights(path: str, machine: Machine, report: Reporter) -> list[float]:
+    """One positive number a line, visible sites first, scaled so that the largest is 1."""
+    name = standard_input.NAME if path == "-" else path
+    try:
+        content = standard_input.read_all(report) if path == "-" else Path(path).read_bytes()
+    except OSError as error:
+        raise file_error(name, "read", error) from error
+    utf16 = content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    lines = content.decode("utf-16" if utf16 else "utf-8-sig", errors="replace").splitlines()
+
+    weights = []
+    for number, line in enumerate(lines, 1):
+        if not (text := line.partition("#")[0].strip().strip('"')):
+            continue
+        try:
+            weight = float(text)
+        except ValueError:
+            weight = math.nan
+        if not 0 < weight < math.inf:
+            raise RbmError(
+                f"{name}, line {number}: found {text[:40]!r}, but each line must be one number "
+                "above 0, such as 0.25."
+            )
+        weights.append(weight)
+
+    visible, hidden = machine.weights.shape
+    if len(weights) != visible + hidden:
+        raise RbmError(
+            f"{name}: has {len(weights):,} weights, but the machine that is sampled has "
+            f"{visible + hidden:,} sites: {visible:,} visible, then {hidden:,} hidden."
+        )
+    largest = max(weights)
+    return [weight / largest for weight in weights]

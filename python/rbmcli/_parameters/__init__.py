@@ -1,0 +1,1 @@
+"""The arrays of a model, and their file."""

@@ -1,0 +1,77 @@
+"""Tensors and a JSON record in one safetensors file, with a format version and a checksum.
+
+docs/model-file.md is the specification.
+"""
+
+import hashlib
+import json
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import safetensors
+import safetensors.numpy
+from numpy.typing import NDArray
+
+from rbmcli._system.errors import RbmError
+
+FORMAT_VERSION = 1
+
+Tensors = Mapping[str, NDArray[Any]]
+Record = dict[str, Any]
+
+# The only metadata key: safetensors writes several keys in a random order.
+_KEY = "rbm"
+
+
+def encode(tensors: Tensors, record: Record) -> bytes:
+    # safetensors silently saves wrong values for an array that is not contiguous.
+    contiguous = {name: np.ascontiguousarray(array) for name, array in tensors.items()}
+    versioned = record | {"format_version": FORMAT_VERSION}
+    whole = versioned | {"checksum": _checksum(contiguous, versioned)}
+    return safetensors.numpy.save(contiguous, metadata={_KEY: _canonical(whole)})
+
+
+def decode(content: bytes, name: str) -> tuple[Tensors, Record | None]:
+    """The tensors, and the record unless the file is from another program."""
+    try:
+        tensors = safetensors.numpy.load(content)
+    except safetensors.SafetensorError as error:
+        raise RbmError(f"{name}: is damaged, or is not a model file ({error}).") from error
+    except (KeyError, TypeError) as error:
+        raise RbmError(f"{name}: holds tensors of type {error}. Save them as float32.") from error
+
+    header = json.loads(content[8 : 8 + int.from_bytes(content[:8], "little")])
+    metadata = header.get("__metadata__") or {}
+    if _KEY not in metadata and not any('"checksum":' in text for text in metadata.values()):
+        return tensors, None
+    try:
+        record = json.loads(metadata[_KEY])
+        version = record["format_version"]
+        if version > FORMAT_VERSION:
+            raise RbmError(
+                f"{name}: has format version {version}, but this rbm reads only up to "
+                f"{FORMAT_VERSION}. Install a newer rbm."
+            )
+        stated = record.pop("checksum")
+        matches = stated == _checksum(tensors, record)
+    except (KeyError, TypeError, ValueError) as error:
+        raise RbmError(f"{name}: is damaged: its metadata cannot be read.") from error
+    if not matches:
+        raise RbmError(
+            f"{name}: is damaged: it does not match its checksum. "
+            "If you changed it on purpose, save it without metadata."
+        )
+    return tensors, record
+
+
+def _canonical(value: object) -> str:
+    return json.dumps(value, sort_keys=True, separators=(",", ":"), allow_nan=False)
+
+
+def _checksum(tensors: Tensors, record: Record) -> str:
+    digest = hashlib.sha256(_canonical(record).encode())
+    for name, array in sorted(tensors.items()):
+        digest.update(_canonical([name, array.dtype.name, array.shape]).encode())
+        digest.update(array.data)
+    return f"sha256:{digest.hexdigest()}"

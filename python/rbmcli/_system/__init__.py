@@ -1,0 +1,1 @@
+"""Errors, messages, files and threads: what every other part needs from its surroundings."""

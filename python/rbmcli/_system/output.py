@@ -1,0 +1,123 @@
+"""Where results go. A file is written whole or not at all."""
+
+import os
+import secrets
+import shutil
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import BinaryIO
+
+from rbmcli._system.errors import RbmError, UsageError, file_error
+
+
+@dataclass(frozen=True)
+class Output:
+    path: str  # "-" is standard output
+    format: str
+    keep_backup: bool = False
+
+    @classmethod
+    def choose(cls, path: str, format: str | None, formats: tuple[str, ...]) -> "Output":
+        """The format is the one asked for, else the extension's, else the first of `formats`."""
+        chosen = format or Path(path).suffix[1:].lower() or formats[0]
+        if chosen not in formats:
+            raise UsageError(
+                f"{path}: cannot write .{chosen} here. End the name in "
+                f"{', '.join('.' + known for known in formats)}, or give --format."
+            )
+        return cls(path, chosen)
+
+    @property
+    def name(self) -> str:
+        return "standard output" if self.path == "-" else self.path
+
+    @property
+    def is_terminal(self) -> bool:
+        return self.path == "-" and os.isatty(1)
+
+    def check(self, inputs: Iterable[str]) -> None:
+        """Refuses, before the work starts, an output that cannot be written or is an input."""
+        if self.is_terminal and self.format != "csv":
+            raise UsageError(
+                f"will not write {self.format} to a terminal. Redirect it, or give --out FILE."
+            )
+        with self._naming_errors():
+            self._check_distinct(inputs)
+            if self._is_stream():
+                return
+            target = Path(os.path.realpath(self.path))
+            if target.is_dir() or self.path.endswith("/"):
+                raise RbmError(f"{self.name}: is a folder. Give --out the name of a file.")
+            if target.exists() and not os.access(target, os.W_OK):
+                raise RbmError(f"{self.name}: cannot write: the file is read-only.")
+            with _temporary_beside(target):
+                pass
+
+    @contextmanager
+    def open(self) -> Iterator[BinaryIO]:
+        with self._naming_errors():
+            if self._is_stream():
+                where = 1 if self.path == "-" else self.path
+                with open(where, "wb", closefd=self.path != "-") as stream:
+                    yield stream
+                return
+            target = Path(os.path.realpath(self.path))
+            with _replacing(target) as stream:
+                yield stream
+                stream.flush()
+                if self.keep_backup and target.exists():
+                    with target.open("rb") as old, _replacing(Path(f"{self.path}.bak")) as backup:
+                        shutil.copyfileobj(old, backup)
+
+    def write(self, content: bytes) -> None:
+        with self.open() as stream:
+            stream.write(content)
+
+    def _is_stream(self) -> bool:
+        """Devices and pipes are written in place: a rename would replace the device itself."""
+        path = Path(self.path)
+        if self.path in ("-", "/dev/stdout") or self.path.startswith("/dev/fd/"):
+            return True
+        return path.exists() and not path.is_file() and not path.is_dir()
+
+    def _check_distinct(self, inputs: Iterable[str]) -> None:
+        own = Path("/dev/stdout" if self.path == "-" else self.path)
+        if not own.is_file():
+            return
+        for name in inputs:
+            other = Path("/dev/stdin" if name == "-" else name)
+            if other.exists() and own.samefile(other):
+                raise RbmError(f"{self.name}: is also an input. Give --out another name.")
+
+    @contextmanager
+    def _naming_errors(self) -> Iterator[None]:
+        try:
+            yield
+        except BrokenPipeError:
+            raise
+        except OSError as error:
+            raise file_error(self.name, "write", error) from error
+
+
+@contextmanager
+def _temporary_beside(target: Path) -> Iterator[tuple[Path, BinaryIO]]:
+    # Not tempfile, whose files are private: this one gets the umask's permissions.
+    path = target.with_name(f".rbm-{secrets.token_hex(6)}.part")
+    try:
+        with path.open("xb") as stream:
+            yield path, stream
+    finally:
+        with suppress(OSError):
+            path.unlink()
+
+
+@contextmanager
+def _replacing(target: Path) -> Iterator[BinaryIO]:
+    with _temporary_beside(target) as (path, stream):
+        yield stream
+        stream.flush()
+        os.fsync(stream.fileno())
+        stream.close()  # NFS may report a full disk as late as this
+        path.replace(target)

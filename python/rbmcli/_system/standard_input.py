@@ -1,0 +1,33 @@
+"""Standard input as a source of data."""
+
+import os
+import select
+import stat
+
+from rbmcli._system.errors import RbmError, file_error
+from rbmcli._system.reporter import Reporter
+
+NAME = "standard input"
+_PATIENCE_SECONDS = 2
+
+
+def is_redirected() -> bool:
+    """Whether it is a pipe, a socket or a file, rather than a terminal or /dev/null."""
+    try:
+        mode = os.fstat(0).st_mode
+    except OSError:
+        return False
+    return stat.S_ISFIFO(mode) or stat.S_ISSOCK(mode) or stat.S_ISREG(mode)
+
+
+def read_all(report: Reporter) -> bytes:
+    try:
+        if not select.select([0], [], [], _PATIENCE_SECONDS)[0]:
+            report.waiting(f"waiting for {NAME}")
+        with open(0, "rb", closefd=False) as stream:
+            content = stream.read()
+    except OSError as error:
+        raise file_error(NAME, "read", error) from error
+    if not content:
+        raise RbmError(f"{NAME} is empty.")
+    return content
