@@ -42,7 +42,9 @@ inline void bind_model(py::module_& module) {
             "rounding",
             [](const Stack& stack, float temperature) {
                 ThreadPool pool(1);
-                const RoundedRBM rounded(pool, stack[stack.depth() - 1], 1 / temperature);
+                const RBM& top = stack[stack.depth() - 1];
+                RoundedRBM rounded(top.visible_units(), top.hidden_units());
+                rounded.round_for_sampling(pool, top, 1 / temperature);
                 return std::pair(rounded.up().bits, rounded.up().step);
             },
             "temperature"_a);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "bindings/arrays.hpp"
+#include "training/dataset.hpp"
 
 namespace rbm::bindings {
 
@@ -9,6 +10,15 @@ inline void bind_random(py::module_& module) {
         .value("POSITIVE_HIDDEN", Purpose::kPositiveHidden)
         .value("NEGATIVE_VISIBLE", Purpose::kNegativeVisible)
         .value("BINARIZE", Purpose::kBinarize);
+
+    module.def(
+        "epoch_order",
+        [](std::uint64_t seed, Index layer, Index epoch, Index rows) {
+            std::vector<Index> order(rows);
+            draw_order(order, Key(seed) / Purpose::kShuffle / layer / epoch);
+            return order;
+        },
+        "seed"_a, "layer"_a, "epoch"_a, "rows"_a);
 
     // The numbers that draw_states compares with, under the key seed / purpose / path...
     module.def(

@@ -49,48 +49,74 @@ struct Couplings {
 
 class RoundedRBM {
 public:
-    // A step that moves beta * field by more than this is too coarse, and 32 bits are used.
-    static constexpr float kCoarsestStep = 0.01F;
-
     RoundedRBM(Index visible, Index hidden)
         : up_(visible, hidden), down_(hidden, visible), bound_(visible, hidden) {}
-
-    RoundedRBM(ThreadPool& pool, const RBM& rbm, float beta = 1)
-        : RoundedRBM(rbm.visible_units(), rbm.hidden_units()) {
-        round(pool, rbm, beta);
-    }
 
     [[nodiscard]] const Couplings& up() const { return up_; }
     [[nodiscard]] const Couplings& down() const { return down_; }
 
-    // Rounds `rbm` for chains at inverse temperatures up to `beta`.
-    void round(ThreadPool& pool, const RBM& rbm, float beta = 1) {
-        const Index bands = words_for(rbm.visible_units());
-        pool.for_each(bands, [&](Index band, Index) { bound_.measure(rbm.weights, band); });
-        choose_step(bound_.finish(), beta);
-        up_.bias.head(up_.targets) = rbm.hidden_bias;
-        down_.bias.head(down_.targets) = rbm.visible_bias;
-        up_.with_weights([&](auto upward) { round_weights(pool, rbm.weights, upward); });
+    // Rounds a machine for training, where the gradient makes up for what rounding loses.
+    void round(ThreadPool& pool, const RBM& rbm) {
+        const float largest_field = measure(pool, rbm.weights);
+        store(pool, rbm, largest_field, resolves(largest_field, 1));
+    }
+
+    // Rounds a machine for chains at inverse temperature `beta`. Nothing makes up for errors here,
+    // so 16 bits must also pass a check of the errors themselves.
+    void round_for_sampling(ThreadPool& pool, const RBM& rbm, float beta) {
+        const float largest_field = measure(pool, rbm.weights);
+        const bool narrow =
+            resolves(largest_field, beta) &&
+            beta * aligned_error(rbm.weights, finest_step<std::int16_t>(largest_field)) <=
+                kLargestAlignedError;
+        store(pool, rbm, largest_field, narrow);
     }
 
 private:
+    // 16 bits serve within these limits; beyond any of them the same kernels run on 32.
+    static constexpr float kCoarsestStep = 0.01F;  // of beta * field
+    static constexpr Index kLargestLayer = 16384;  // a typical weight is then about three steps
+    static constexpr float kLargestAlignedError = 0.25F;  // of beta * field
+
+    float measure(ThreadPool& pool, const Matrix& weights) {
+        pool.for_each(words_for(weights.rows()),
+                      [&](Index band, Index) { bound_.measure(weights, band); });
+        const float largest_field = bound_.finish();
+        if (!std::isfinite(largest_field)) throw WeightsTooLarge();
+        return largest_field;
+    }
+
     // The finest step with which no field can overflow.
     template <class Int>
     [[nodiscard]] float finest_step(float largest_field) const {
-        // Rounding adds at most 1/2 to each term, and at most doubles it. The last factor covers
-        // the float error in the bound.
+        // Rounding adds at most 1/2 to each term. The last factor covers float error in the bound.
         const double most = std::numeric_limits<Int>::max();
         const auto terms = static_cast<double>(std::max(up_.sources, up_.targets));
-        const double room = std::max(most - terms / 2, most / 2) * 0.99;
+        const double room = (most - terms / 2) * 0.99;
         return static_cast<float>(std::max(largest_field, 1e-3F) / room);
     }
 
-    void choose_step(float largest_field, float beta) {
-        if (!std::isfinite(largest_field)) throw WeightsTooLarge();
-        const bool fine = finest_step<std::int16_t>(largest_field) * beta <= kCoarsestStep;
-        up_.bits = down_.bits = fine ? 16 : 32;
-        up_.step = down_.step = fine ? finest_step<std::int16_t>(largest_field)
-                                     : finest_step<std::int32_t>(largest_field);
+    [[nodiscard]] bool resolves(float largest_field, float beta) const {
+        return finest_step<std::int16_t>(largest_field) * beta <= kCoarsestStep &&
+               std::max(up_.sources, up_.targets) <= kLargestLayer;
+    }
+
+    // The most that rounding shrinks or stretches all of one unit's weights together. Errors mostly
+    // cancel, but not where many weights are equal, or under half a step.
+    static float aligned_error(const Matrix& weights, float step) {
+        const auto steps = weights.array().abs() / step;
+        const Matrix errors = steps.rint() - steps;
+        return step * std::max(errors.rowwise().sum().cwiseAbs().maxCoeff(),
+                               errors.colwise().sum().cwiseAbs().maxCoeff());
+    }
+
+    void store(ThreadPool& pool, const RBM& rbm, float largest_field, bool narrow) {
+        up_.bits = down_.bits = narrow ? 16 : 32;
+        up_.step = down_.step = narrow ? finest_step<std::int16_t>(largest_field)
+                                       : finest_step<std::int32_t>(largest_field);
+        up_.bias.head(up_.targets) = rbm.hidden_bias;
+        down_.bias.head(down_.targets) = rbm.visible_bias;
+        up_.with_weights([&](auto upward) { round_weights(pool, rbm.weights, upward); });
     }
 
     template <class Int>

@@ -9,7 +9,12 @@ namespace rbm {
 class FlipSampler : public Sampler {
 public:
     FlipSampler(ThreadPool& pool, const RBM& rbm, float temperature)
-        : pool_(pool), rbm_(rbm), temperature_(temperature), rounded_(pool, rbm, 1 / temperature) {}
+        : pool_(pool),
+          rbm_(rbm),
+          temperature_(temperature),
+          rounded_(rbm.visible_units(), rbm.hidden_units()) {
+        rounded_.round_for_sampling(pool, rbm, 1 / temperature);
+    }
 
     // The hidden layer starts as a draw given the visible one.
     void start(Matrix visible, Key key) override {

@@ -16,6 +16,15 @@ struct Dataset {
     bool redraw;                 // levels are probabilities, drawn from afresh at each visit
 };
 
+// Fills `order` with a random permutation.
+inline void draw_order(std::vector<Index>& order, Key key) {
+    ScalarStream stream(key);
+    std::iota(order.begin(), order.end(), 0);
+    for (auto i = static_cast<Index>(order.size()) - 1; i > 0; --i) {
+        std::swap(order[i], order[stream.below(i + 1)]);
+    }
+}
+
 // The batches of an epoch differ by at most one row, so no update rests on a few left-over rows.
 class Shuffler {
 public:
@@ -27,7 +36,10 @@ public:
 
     // Batch number `update`, counted across epochs. It depends on nothing else but the keys.
     void gather(Index update, Key draws, Batch& batch) {
-        if (update / batches_ != epoch_) shuffle(update / batches_);
+        if (update / batches_ != epoch_) {
+            epoch_ = update / batches_;
+            draw_order(order_, key_ / epoch_);
+        }
         const Range share = even_share(data_.rows, batches_, update % batches_);
         batch.size = share.count;
         batch.binary = data_.packed != nullptr;
@@ -46,14 +58,6 @@ public:
     }
 
 private:
-    void shuffle(Index epoch) {
-        epoch_ = epoch;
-        ScalarStream stream(key_ / epoch);
-        std::iota(order_.begin(), order_.end(), 0);
-        for (Index i = data_.rows - 1; i > 0; --i)
-            std::swap(order_[i], order_[stream.below(i + 1)]);
-    }
-
     Dataset data_;
     Index batches_;
     Key key_;

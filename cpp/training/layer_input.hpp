@@ -29,10 +29,12 @@ public:
         const Index capacity = ChainBlocks::capacity(largest_batch(), pool.size());
         for (Index level = 0; level < layer; ++level) {
             const RBM& rbm = stack[level];
-            below_.push_back({RoundedRBM(pool, rbm), pool.per_worker([&] {
-                                  return LocalFields(rbm.visible_units(), rbm.hidden_units(),
-                                                     capacity);
-                              })});
+            const auto make_fields = [&] {
+                return LocalFields(rbm.visible_units(), rbm.hidden_units(), capacity);
+            };
+            below_.push_back({RoundedRBM(rbm.visible_units(), rbm.hidden_units()),
+                              pool.per_worker(make_fields)});
+            below_.back().rounded.round(pool, rbm);
         }
     }
 

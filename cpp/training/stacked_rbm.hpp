@@ -30,7 +30,7 @@ public:
     // Makes up to `most_updates` updates, all of one machine, and returns how many. How a run is
     // divided between calls does not change its result. Throws WeightsTooLarge if it diverges.
     Index unsupervised_train(Index most_updates) {
-        if (layer_finished() && !finished()) {
+        if (most_updates > 0 && layer_finished() && !finished()) {
             ++state_.layer;
             state_.update = 0;
             begin_layer();
@@ -80,8 +80,13 @@ private:
 
     void check_parameters() {
         const RBM& rbm = state_.machine();
-        const bool sound = (rbm.weights.array().abs() < kLargestWeight).all() &&
-                           rbm.visible_bias.allFinite() && rbm.hidden_bias.allFinite();
+        // A bias may have to offset all of its unit's weights. NaN fails each comparison.
+        const auto within = [](const auto& values, Index weights) {
+            return (values.array().abs() < kLargestWeight * static_cast<float>(weights)).all();
+        };
+        const bool sound = within(rbm.weights, 1) &&
+                           within(rbm.visible_bias, rbm.hidden_units() + 1) &&
+                           within(rbm.hidden_bias, rbm.visible_units() + 1);
         if (!sound) throw WeightsTooLarge();
     }
 

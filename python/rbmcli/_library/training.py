@@ -107,9 +107,24 @@ def _fit(data: TrainingSet, recipe: Recipe, run: Run) -> Tensors:
             f"{label}: {counted(updates, 'update')} ({counted(recipe.epochs[layer], 'epoch')}) "
             f"at rate {recipe.lr[layer]:g}, in {time.perf_counter() - started:.1f} s"
         )
+        if recipe.method == "pcd" and _chains_are_stuck(stack.arrays(), layer):
+            run.report.warn(
+                f"{label}: its chains do not look like its data. The rows may fall into separate "
+                "kinds that Gibbs sampling cannot cross; try --method cd, or a lower --lr."
+            )
     return {
         name: array.copy() for name, array in stack.arrays().items() if name.startswith("layers.")
     }
+
+
+def _chains_are_stuck(arrays: Tensors, layer: int) -> bool:
+    """Whether the chains' means are five standard errors from the data's, as a root mean square."""
+    rates = arrays[f"layers.{layer}.base_rates"]
+    packed = arrays["chains"].view(np.uint8)
+    means = np.unpackbits(packed, axis=1, count=len(rates), bitorder="little").mean(axis=0)
+    # One chain more or less is never significant, however rare the unit.
+    variances = rates * (1 - rates) / len(packed) + 1 / len(packed) ** 2
+    return bool(((means - rates) ** 2 / variances).mean() > 5**2)
 
 
 def _checked(model: Model, data: TrainingSet, run: Run) -> Trained:

@@ -30,11 +30,11 @@ _COLOURS = np.array(
     ]
 )
 # The scale ends here, so that a few extreme weights do not wash out the rest.
-_QUANTILE = 0.998
+_QUANTILE = 0.995
 
 
 def kernel_sheet(products: Sequence[Floats], count: int, layout: Layout | None) -> bytes:
-    """Draws the `count` columns of largest norm from each (visible, hidden) product."""
+    """Draws the `count` columns with the largest sum of sizes from each (visible, hidden) product."""
     layout = drawn_layout(layout, len(products[0]))
     panels = [_panel(product, depth, count, layout) for depth, product in enumerate(products, 1)]
     width = sum(panel.width + _MARGIN for panel in panels) + _MARGIN
@@ -54,7 +54,7 @@ def diverging(values: Floats) -> Pixels:
 
 
 def _panel(product: Floats, depth: int, count: int, layout: Layout | None) -> Image.Image:
-    strongest = np.argsort(-np.square(product, dtype=np.float64).sum(axis=0), kind="stable")[:count]
+    strongest = np.argsort(-np.abs(product).sum(axis=0, dtype=np.float64), kind="stable")[:count]
     kernels = product[:, strongest].T
     sizes = np.abs(kernels)
     limit = float(f"{np.quantile(sizes, _QUANTILE) or sizes.max() or 1:.2g}")

@@ -11,12 +11,14 @@ from rbmcli._pictures import encoding
 from rbmcli._pictures.grid import Pixels, arrange, drawn_layout
 
 _SIDE = 1024
-_BACKGROUND = 70
+_BACKGROUND = 68
 _MARGIN = 8
 _CAPTION_HEIGHT = 40
 
 _EVERY_STEP_UP_TO = 10
-_LATER_FRAMES = 24
+_LATER_FRAMES = 20
+# Sixteen greys look the same as 256 at this pace, in a file of under half the size.
+_FEW_GREYS = [round(level / 17) * 17 for level in range(256)]
 
 
 def contact_sheet(rows: Units, layout: Layout | None) -> bytes:
@@ -50,7 +52,7 @@ def animation(
         middle = _CAPTION_HEIGHT / 2
         pen.text((_MARGIN, middle), f"step {step:,} of {last:,}", 255, font, "lm")
         pen.text((image.width - _MARGIN, middle), caption, 200, font, "rm")
-        pictures.append(np.asarray(image))
+        pictures.append(np.asarray(image.point(_FEW_GREYS)))
     return encoding.looping(pictures, [_milliseconds(step, last) for step in frames], format)
 
 

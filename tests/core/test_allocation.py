@@ -1,0 +1,74 @@
+"""Counts calls to the allocator in the shipped modules. Run as a script, it is the process counted."""
+
+import ctypes
+import itertools
+import json
+import os
+import platform
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from rbmcli._native import core
+from support.driving import machine_of, trainer
+
+
+@pytest.fixture(scope="module")
+def counter(tmp_path_factory):
+    if platform.libc_ver()[0] != "glibc":
+        pytest.skip("the counter wraps glibc's allocator")
+    library = tmp_path_factory.mktemp("counter") / "counter.so"
+    source = Path(__file__).with_name("count_allocations.cpp")
+    subprocess.run(["c++", "-O1", "-shared", "-fPIC", source, "-o", library], check=True)
+    return library
+
+
+@pytest.mark.usefixtures("every_instruction_set")
+def test_an_update_allocates_nothing(counter):
+    environment = os.environ | {
+        "LD_PRELOAD": str(counter),
+        "PYTHONPATH": str(Path(__file__).parents[1]),
+    }
+    counts = json.loads(subprocess.check_output([sys.executable, __file__], env=environment))
+    assert counts.pop("a call that makes a matrix") > 0
+    assert len(counts) == 18
+    assert counts == dict.fromkeys(counts, 0)
+
+
+def count_each_kind_of_update():
+    total = ctypes.c_long.in_dll(ctypes.CDLL(None), "allocations")
+
+    def during(call, argument):
+        before = total.value
+        call(argument)
+        return total.value - before
+
+    def extra(call, amount):
+        """Beyond what the binding itself takes for a call that does nothing."""
+        call(0)
+        overhead = during(call, 0)
+        return during(call, amount) - overhead
+
+    counts = {
+        "a call that makes a matrix": extra(
+            lambda n: core.uniform_draws(0, core.Purpose.BINARIZE, [], 0, n, 9), 9
+        )
+    }
+    # Large enough for Eigen to pack on the heap if products were not tiled; the batches are uneven.
+    levels = np.random.default_rng(0).random((401, 700))
+    for method, rows in itertools.product(["PCD", "CD", "MEAN_FIELD"], ["bits", "grey", "redrawn"]):
+        data = (levels < 0.3).astype(np.uint8) if rows == "bits" else levels
+        run = trainer(data, [300, 70], method, 0, updates=8, batch=150, redraw=rows == "redrawn")
+        for layer in (0, 1):
+            run.unsupervised_train(layer)  # an upper machine is set up with its first update
+            count = extra(run.unsupervised_train, 4)
+            machine_of(run, f"layers.{layer}")[0][:, 0] = 5  # too coarse for 16 bits
+            counts[f"{method}, {rows}, layer {layer}"] = count + extra(run.unsupervised_train, 4)
+    return counts
+
+
+if __name__ == "__main__":
+    print(json.dumps(count_each_kind_of_update()))

@@ -1,0 +1,89 @@
+"""Small machines by enumeration, in plain NumPy: the source of expected values."""
+
+import numpy as np
+from scipy.special import expit, softmax
+
+
+def random_machine(rng, visible, hidden, scale=1.0):
+    """Its biases centre the fields, so that strong weights do not freeze every unit."""
+    weights = rng.normal(0, scale, (visible, hidden))
+    visible_bias = rng.normal(0, 0.5, visible) - weights.sum(axis=1) / 2
+    hidden_bias = rng.normal(0, 0.5, hidden) - weights.sum(axis=0) / 2
+    return tuple(part.astype(np.float32) for part in (weights, visible_bias, hidden_bias))
+
+
+def all_states(units):
+    """Row n has the bits of n, lowest first."""
+    return ((np.arange(2**units)[:, None] >> np.arange(units)) & 1).astype(float)
+
+
+def numbers(states):
+    return (states @ 2.0 ** np.arange(states.shape[1])).astype(int)
+
+
+def mirrored(machine):
+    weights, visible_bias, hidden_bias = machine
+    return weights.T, hidden_bias, visible_bias
+
+
+def up(machine, visible, temperature=1):
+    weights, _, hidden_bias = machine
+    return expit((visible @ weights.astype(float) + hidden_bias) / temperature)
+
+
+def down(machine, hidden, temperature=1):
+    return up(mirrored(machine), hidden, temperature)
+
+
+def energy(machine, visible, hidden):
+    weights, visible_bias, hidden_bias = (part.astype(float) for part in machine)
+    return (
+        -((visible @ weights) * hidden).sum(axis=1) - visible @ visible_bias - hidden @ hidden_bias
+    )
+
+
+def joint(machine, temperature=1):
+    """The probability of each state of all the sites, visible sites in the low bits."""
+    visible, hidden = machine[0].shape
+    states = all_states(visible + hidden)
+    return softmax(-energy(machine, states[:, :visible], states[:, visible:]) / temperature)
+
+
+def visible_marginal(machine, temperature=1):
+    weights, visible_bias, hidden_bias = machine
+    states = all_states(len(visible_bias))
+    summed_out = np.logaddexp(0, (states @ weights + hidden_bias) / temperature).sum(axis=1)
+    return softmax(states @ visible_bias / temperature + summed_out)
+
+
+def state_probabilities(on):
+    """For each row of independent units' probabilities, the probability of each state."""
+    states = all_states(on.shape[1])
+    return np.where(states[None], on[:, None], 1 - on[:, None]).prod(axis=2)
+
+
+def sweep_matrix(machine, temperature=1):
+    """Transitions between visible states in one block Gibbs sweep."""
+    visible, hidden = (all_states(units) for units in machine[0].shape)
+    upward = state_probabilities(up(machine, visible, temperature))
+    return upward @ state_probabilities(down(machine, hidden, temperature))
+
+
+def single_site_matrix(machine, q, temperature=1):
+    """Equation 3 of the second article: transitions between joint states in one update."""
+    pi = joint(machine, temperature)
+    x = np.arange(len(pi))
+    matrix = np.zeros((len(pi), len(pi)))
+    for site, chance in enumerate(q):
+        y = x ^ (1 << site)
+        matrix[x, y] += chance * pi[y] / (pi[x] + pi[y])
+        matrix[x, x] += chance * pi[x] / (pi[x] + pi[y])
+    return matrix
+
+
+def steps_to_mix(matrix, target, distance=1e-4):
+    """A number of steps after which every start is within this total variation of the target."""
+    steps = 1
+    while np.abs(matrix - target).sum(axis=1).max() / 2 > distance:
+        matrix, steps = matrix @ matrix, 2 * steps
+    return steps
