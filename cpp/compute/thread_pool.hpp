@@ -52,7 +52,7 @@ public:
 
     // One value from make() for each worker.
     template <class Make>
-    auto per_worker(Make make) const {
+    [[nodiscard]] auto per_worker(Make make) const {
         std::vector<decltype(make())> values;
         values.reserve(size());
         for (Index worker = 0; worker < size(); ++worker) values.push_back(make());

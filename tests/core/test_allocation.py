@@ -1,4 +1,4 @@
-"""Counts calls to the allocator in the shipped modules. Run as a script, it is the process counted."""
+"""Counts the shipped modules' calls to the allocator, in a process that runs this file."""
 
 import ctypes
 import itertools

@@ -19,9 +19,8 @@ constexpr Index kBytes = 16;
 
 template <class T, Index Bytes = kBytes>
 struct VectorOf {
-    // NOLINTNEXTLINE(modernize-use-using): GCC drops the attribute from an alias of a dependent
-    // type.
-    typedef T Type __attribute__((vector_size(Bytes)));
+    // GCC drops the attribute from a `using` of a dependent type.
+    typedef T Type __attribute__((vector_size(Bytes)));  // NOLINT(modernize-use-using)
 };
 
 template <class T, Index Bytes = kBytes>

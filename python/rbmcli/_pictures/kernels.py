@@ -34,7 +34,7 @@ _QUANTILE = 0.995
 
 
 def kernel_sheet(products: Sequence[Floats], count: int, layout: Layout | None) -> bytes:
-    """Draws the `count` columns with the largest sum of sizes from each (visible, hidden) product."""
+    """Draws, from each (visible, hidden) product, the `count` columns of largest L1 norm."""
     layout = drawn_layout(layout, len(products[0]))
     panels = [_panel(product, depth, count, layout) for depth, product in enumerate(products, 1)]
     width = sum(panel.width + _MARGIN for panel in panels) + _MARGIN
