@@ -64,11 +64,12 @@ def test_names_stay_one_field_of_text(rbm, images):
     assert {len(row) for row in table} == {121}
 
 
-def test_a_row_that_contradicts_the_first_thousand_is_named(refused):
+@pytest.mark.parametrize("options", [(), ("--shape", "2x1")])
+def test_a_row_that_contradicts_the_first_thousand_is_named(refused, options):
     rows = np.zeros((1500, 2))
     rows[1200, 1] = 3
     np.save("a.npy", rows)
-    assert "a.npy, row 1201, column 2: found 3" in refused("binarize", "a.npy")
+    assert "a.npy, row 1201, column 2: found 3" in refused("binarize", "a.npy", "-q", *options)
 
 
 def test_draws_repeat_with_the_seed(rbm, images, seed):

@@ -19,6 +19,7 @@ def _nothing_is_lost(_own_folder, rng):
     save_images("faces", grey_images(rng))
     save_images("broken", grey_images(rng))
     Path("broken/7.png").write_bytes(Path("broken/7.png").read_bytes()[:90])
+    Path("faces/unnamed").write_bytes(Path("faces/0.png").read_bytes())
     Path("empty").mkdir()
     Path("notes.txt").write_text("0.5\nplenty\n")
     Path("short.txt").write_text("1\n2\n")
@@ -45,8 +46,11 @@ def _nothing_is_lost(_own_folder, rng):
         ("train faces --layers auto,2000000000", 1, "GB of memory"),
         ("train faces --out nowhere/m", 1, "nowhere/m: cannot write"),
         ("train faces --out empty", 1, "is a folder"),
-        ("train table.npy --out ./table.npy", 1, "also an input"),
+        ("train faces/unnamed --out ./faces/unnamed", 1, "also an input"),
         ("binarize faces --out faces/3.png", 1, "also an input"),
+        ("binarize faces --out faces/unnamed", 1, "also an input"),
+        ("train faces --out table.npy", 2, "named as data"),
+        ("train faces --out=", 2, "path is empty"),
         ("binarize broken --out rows.csv", 1, "broken/7.png"),
         ("sample --out model.safetensors --format csv", 1, "also an input"),
         ("sample --depth 3", 2, "only 2 machines (4-3-2)"),

@@ -127,3 +127,12 @@ def test_help_does_not_wait_for_numpy():
     result = subprocess.run(command, capture_output=True, text=True, check=True)
     assert "--layers" in result.stdout
     assert "numpy" not in result.stderr
+
+
+@pytest.mark.parametrize("name", ["/dev/stdout", "/dev/fd/1"])
+def test_standard_output_by_name_is_appended_to(rbm, name):
+    np.save("a.npy", np.eye(2))
+    Path("log").write_text("before\n")
+    with Path("log").open("ab") as log:
+        rbm("binarize", "a.npy", "--out", name, stdout=log)
+    assert Path("log").read_text() == "before\n1,0\n0,1\n"

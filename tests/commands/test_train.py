@@ -162,3 +162,17 @@ def test_a_job_array_needs_its_own_output(refused):
     assert "--out" in refused(
         "train", "faces", status=2, env=os.environ | {"SLURM_ARRAY_TASK_ID": "3"}
     )
+
+
+@pytest.mark.usefixtures("images")
+def test_a_backup_that_cannot_be_written_is_refused_before_the_work(refused):
+    MODEL.write_text("older")
+    Path(f"{MODEL}.bak").mkdir()
+    assert ".bak: is a folder" in refused("train", "faces")
+
+
+@pytest.mark.usefixtures("images")
+def test_an_older_model_among_the_images_may_be_replaced(rbm):
+    for _ in range(2):
+        rbm("train", ".", *QUICK)
+    assert record_of()["inputs"]["rows"] == 12

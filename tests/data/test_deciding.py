@@ -145,3 +145,37 @@ def test_the_demo_set_is_always_the_same_varied_faces():
     assert faces.shape[1:] == (64, 64)
     assert_array_equal(faces, demo_faces().values)
     assert len(np.unique(faces.reshape(len(faces), -1) > 128, axis=0)) == len(faces)
+
+
+@pytest.mark.parametrize("white", [1, 2, 16, 255, 4095, 65535])
+def test_arrays_on_any_scale_binarise_alike(rng, white):
+    shares = rng.permutation(np.arange(720) % 17).reshape(6, 10, 12) / 16
+    images = shares * white
+    images[shares == 1] *= 1.000001  # as resampling leaves them
+    assert_array_equal(prepare(images, threshold=0.4)[1], shares.reshape(6, -1) > 0.4)
+
+
+def test_a_scale_of_the_datas_own_holds_for_later_files(rng):
+    images = rng.normal(size=(20, 10, 12))
+    preprocessing, rows, _ = prepare(images[:10], images[10:], method="threshold")
+    assert_array_equal(rows, images.reshape(20, -1) > (images.min() + images.max()) / 2)
+    (alone,) = preprocessing.apply([from_array("b", images[3:4])], Reporter())
+    assert_array_equal(alone.units, rows[3:4])
+
+
+def test_binary_rows_are_resized_even_to_as_many_pixels(rng):
+    images = rng.integers(0, 2, (5, 4, 8))
+    expected = prepare(images, size=Shape(4, 8))[1]
+    assert_array_equal(
+        prepare(images.reshape(5, 32), shape=Shape(8, 4), size=Shape(4, 8))[1], expected
+    )
+
+
+def test_a_float32_coding_keeps_its_short_digits():
+    assert prepare(np.float32([[0.1, 0.9]]))[0].coding == (0.1, 0.9)
+
+
+def test_likely_mistakes_are_warned_of(rng):
+    assert "--size" in prepare(pictures(grey_images(rng)), shape=Shape(2, 2))[2][0]
+    assert "colour" in prepare(grey_images(rng, 20, 20, 3))[2][0]
+    assert "threshold is 5" in prepare(np.eye(3), threshold=5)[2][0]

@@ -150,3 +150,9 @@ def test_the_eight_exif_orientations_come_out_upright(shared):
     images = levels(shared / "image-formats/exif")
     turned = np.abs(images[0] - images[0, :, ::-1]).mean()
     assert (np.abs(images - images[0]).mean(axis=(1, 2)) < turned / 10).all()
+
+
+@pytest.mark.parametrize("name", ["a.pgm", "a.png", "a.tif"])
+def test_a_dark_16_bit_picture_stays_dark(name):
+    Image.fromarray(np.uint16([[0, 200]])).save(name)
+    assert_allclose(levels(name), [[[0, 200 / 257]]])

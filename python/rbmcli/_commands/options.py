@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 
 import click
 
-from rbmcli._commands.value_types import LARGEST_FLOAT, Number, ShapeType
+from rbmcli._commands.value_types import LARGEST_FLOAT, Number, PathType, ShapeType
 from rbmcli._data import request as reading
 from rbmcli._data.request import PreprocessingRequest
 from rbmcli._library.requests import DEFAULT_MODEL
@@ -26,8 +26,7 @@ def _together(*options: Callable[[Function], Function]) -> Callable[[Function], 
     return decorate
 
 
-# The library checks paths, so that all its errors read alike.
-PATH = click.Path(readable=False, allow_dash=True)
+PATH = PathType()
 
 data = click.argument("data", nargs=-1, type=PATH)
 model = click.option(

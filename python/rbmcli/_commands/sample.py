@@ -51,7 +51,7 @@ _FORMATS = ("csv", "npy", "png", "gif", "webp")
     type=options.PATH,
     multiple=True,
     metavar="DATA",
-    help="Start from these rows, not from noise.",
+    help="Start from the rows of this file or folder, not from noise. May be repeated.",
 )
 @click.option("--probabilities", is_flag=True, help="Write probabilities as rows, not states.")
 @options.output("-", _FORMATS)

@@ -70,3 +70,15 @@ class ShapeType(click.ParamType[Shape]):
         if match is None:
             self.fail(f"{value!r} is not a width and a height, such as 64x64.", param, ctx)
         return Shape(int(match[1]), int(match[2]))
+
+
+class PathType(click.Path):
+    """The library checks that paths exist, so that all its errors read alike."""
+
+    def __init__(self) -> None:
+        super().__init__(readable=False, allow_dash=True)
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> str:
+        if not value:
+            self.fail("the path is empty.", param, ctx)
+        return "-" if value == "/dev/stdout" else str(value)

@@ -43,7 +43,7 @@ class Binarization:
             case "sample":
                 return "random draws, with each level as a probability"
             case "none":
-                return "none: levels in [0, 1] are used as they are"
+                return "none: grey levels are kept"
         return "none: the data is two-valued"
 
     def apply(self, images: Grey) -> Units:

@@ -20,6 +20,7 @@ class Block:
     black_and_white: tuple[float, float]  # the values that they would be in an image
     picture_names: tuple[str, ...] = ()  # one for each image, if they are from image files
     first_row: int = 0  # within the source
+    extremes: tuple[float, float] | None = None  # its values', if black and white are a guess
 
     def __len__(self) -> int:
         return len(self.values)
@@ -60,12 +61,19 @@ class Block:
         return RbmError(f"{', '.join(where)}: found {self.values[cell]!s}, but {problem}")
 
 
+def usual_white(darkest: float, lightest: float) -> float | None:
+    """The first of the usual whites whose range holds these, but for a resampling's overshoot."""
+    if darkest < -0.05 * abs(lightest):
+        return None
+    return next((white for white in (1, 255, 65535) if lightest <= 1.05 * white), None)
+
+
 def from_array(source: str, values: NDArray[Any], picture_names: tuple[str, ...] = ()) -> Block:
     """A block of numbers whose type does not say which of them is white."""
     darkest, lightest = float(values.min()), float(values.max())
-    whites = [white for white in (1, 255, 65535) if darkest >= 0 and lightest <= white]
-    scale = (0, whites[0]) if whites else (darkest, lightest if lightest > darkest else darkest + 1)
-    block = Block(source, values, scale, picture_names)
+    white = usual_white(darkest, lightest)
+    scale = (0, white) if white else (darkest, lightest if lightest > darkest else darkest + 1)
+    block = Block(source, values, scale, picture_names, extremes=(darkest, lightest))
     if not np.isfinite([darkest, lightest]).all():
         raise block.bad_cell(~np.isfinite(values), "every value must be a finite number.")
     return block
@@ -88,7 +96,7 @@ def _alike(a: Block, b: Block) -> bool:
     return (
         bool(a.picture_names and b.picture_names)
         and same_kind
-        and a.black_and_white == b.black_and_white
+        and (a.black_and_white, a.extremes) == (b.black_and_white, b.extremes)
     )
 
 

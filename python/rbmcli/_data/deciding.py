@@ -7,7 +7,8 @@ from numpy.typing import NDArray
 
 from rbmcli._data import request as defaults
 from rbmcli._data.binarization import TWO_VALUED, Binarization
-from rbmcli._data.coding import ZERO_ONE, coding_of
+from rbmcli._data.block import usual_white
+from rbmcli._data.coding import ZERO_ONE, Coding, coding_of
 from rbmcli._data.grey import WHITE
 from rbmcli._data.layout import Layout, square
 from rbmcli._data.preprocessing import Preprocessing
@@ -30,18 +31,7 @@ def decide(
     """`visible` is the first number of --layers, if there is one."""
     coding = None if survey.has_pictures else coding_of(survey.values)
     if survey.shapes:
-        shape = _image_shape(survey, request, visible)
-        method, threshold, reason = _method_for_images(survey.tones, request)
-        binarization = _with_settings(method, threshold, request, report)
-        report.note(f"{shape} images, {reason}binarisation: {binarization}")
-        return Preprocessing(
-            shape.pixels,
-            binarization,
-            coding or ZERO_ONE,
-            Layout(shape, request.transpose),
-            request.shape,
-            resize_asked=request.size is not None,
-        )
+        return _for_images(survey, request, report, visible, coding or ZERO_ONE)
 
     assert survey.table_width is not None
     if visible not in (None, survey.table_width):
@@ -63,6 +53,46 @@ def decide(
         (-1, 1) if {-1, 1} <= survey.values and 0 not in survey.values else ZERO_ONE
     )
     return Preprocessing(survey.table_width, binarization, likeliest)
+
+
+def _for_images(
+    survey: Survey,
+    request: PreprocessingRequest,
+    report: Reporter,
+    visible: int | None,
+    coding: Coding,
+) -> Preprocessing:
+    shape = _image_shape(survey, request, visible)
+    method, threshold, reason = _method_for_images(survey.tones, request)
+    scale = _own_scale(survey.extremes)
+    if scale is not None and survey.extremes is not None and reason:
+        threshold = (sum(survey.extremes) / 2 - scale[0]) / (scale[1] - scale[0])
+    binarization = _with_settings(method, threshold, request, report)
+
+    resized = survey.shapes.total() - survey.shapes[shape]
+    found = [f"{shape} images"]
+    found += [f"{resized:,} of {survey.shapes.total():,} resized"] if resized else []
+    found += ["black is {:g} and white is {:g}".format(*scale)] if scale else []
+    found += [reason] if reason else []
+    report.note(f"{', '.join(found)}; binarisation: {binarization}")
+    if request.shape is not None and not survey.has_tables:
+        report.warn("--shape has no effect: it is for tables. --size resizes images.")
+    if survey.has_image_arrays and shape.width in (3, 4) and shape.height >= 16:
+        report.warn("if the array is one colour image, give it a first axis of length 1.")
+    layout = Layout(shape, request.transpose)
+    return Preprocessing(
+        shape.pixels, binarization, coding, layout, request.shape, request.size is not None, scale
+    )
+
+
+def _own_scale(extremes: tuple[float, float] | None) -> tuple[float, float] | None:
+    """Black and white for values that no usual scale fits, or that would be nearly black on it."""
+    if extremes is None or extremes[0] == extremes[1]:
+        return None
+    white = usual_white(*extremes)
+    if white is None:
+        return extremes
+    return (0, extremes[1]) if white > 1 and extremes[1] < white / 4 else None
 
 
 def _image_shape(survey: Survey, request: PreprocessingRequest, visible: int | None) -> Shape:
@@ -103,12 +133,12 @@ def _method_for_images(
     darkest, lightest = int(present[0]), int(present[-1])
     middle = (darkest + lightest) / 2 / WHITE
     if len(present) == 2:
-        return "threshold", middle, "two-valued and so left as they are; "
+        return "threshold", middle, "two-valued and so left as they are"
     quarter = (lightest - darkest) // 4
     in_between = tones[darkest + quarter + 1 : lightest - quarter].sum() / tones.sum()
     if 1 - in_between >= _TWO_TONE_SHARE:
-        return "threshold", middle, "nearly two-tone; "
-    return "niblack", middle, "grey; "
+        return "threshold", middle, "nearly two-tone"
+    return "niblack", middle, "grey"
 
 
 def _with_settings(

@@ -15,7 +15,7 @@ Grey = NDArray[np.uint16]  # (images, height, width)
 
 def to_grey(images: NDArray[Any], black_and_white: tuple[float, float]) -> Grey:
     black, white = black_and_white
-    if images.dtype.kind in "bu" and black == 0 and WHITE % white == 0:
+    if images.dtype.kind == "u" and black == 0 and white == np.iinfo(images.dtype).max <= WHITE:
         return images.astype(np.uint16) * np.uint16(WHITE // white)
     scaled = (images.astype(np.float64) - black) * (WHITE / (white - black))
     grey: Grey = np.rint(scaled).clip(0, WHITE).astype(np.uint16)

@@ -35,12 +35,16 @@ class Preprocessing:
     layout: Layout | None = None  # if the rows are images
     table_shape: Shape | None = None  # of the images in a table's rows, before any resizing
     resize_asked: bool = False
+    black_and_white: tuple[float, float] | None = None  # in place of the readers' guesses
 
     def apply(self, blocks: Iterable[Block], report: Reporter) -> Iterator[Rows]:
         warned = self.resize_asked
         for block in blocks:
             # One source has one coding, never a mixture.
             coding = self._coding_of(block)
+            threshold = self.binarization.threshold
+            if block.extremes == (0, 1) and threshold is not None and not 0 <= threshold < 1:
+                report.warn(f"{block.source} runs from 0 to 1, but the threshold is {threshold:g}.")
             for piece in block.pieces():
                 if coding is not None:
                     yield Rows(codings.decode(piece.values.reshape(len(piece), -1), coding), piece)
@@ -67,13 +71,13 @@ class Preprocessing:
             shape = self.table_shape or self.layout.shape
             self._check_width(block, shape.pixels)
             images = Layout(shape, self.layout.transposed).to_images(images)
-        return grey.to_grey(images, block.black_and_white)
+        own = self.black_and_white if block.extremes else None
+        return grey.to_grey(images, own or block.black_and_white)
 
     def _coding_of(self, block: Block) -> Coding | None:
         """The coding of a block that is binary rows already, and so passes unchanged."""
         if self.binarization.method != TWO_VALUED:
-            passes = self.layout is not None and not self.binarization.keeps_levels
-            if passes and block.is_table and block.values.shape[1] == self.width:
+            if self._may_pass(block):
                 return codings.fitting_coding(block.values, self.coding)
             return None
         self._check_width(block, self.width)
@@ -86,11 +90,19 @@ class Preprocessing:
             raise block.bad_cell(bad, f"{needed} {_OTHER_VALUES}" if block.is_table else needed)
         return coding
 
+    def _may_pass(self, block: Block) -> bool:
+        if self.layout is None or self.binarization.keeps_levels or not block.is_table:
+            return False
+        raw = self.table_shape or self.layout.shape
+        reshaped = raw != self.layout.shape and raw.pixels == self.width
+        return block.values.shape[1] == self.width and not reshaped
+
     def _from_table(self, block: Block) -> Units:
         self._check_width(block, self.width)
         values = block.values.reshape(len(block), -1)
         if self.binarization.threshold is not None:
-            return (values > self.binarization.threshold).astype(np.uint8)
+            with np.errstate(over="ignore"):  # the threshold may be past what the type holds
+                return (values > self.binarization.threshold).astype(np.uint8)
         if (bad := (block.values < 0) | (block.values > 1)).any():
             raise block.bad_cell(bad, f"levels must be in [0, 1]. {_OTHER_VALUES}")
         return values.astype(np.float32)

@@ -15,7 +15,7 @@ from rbmcli._system.errors import RbmError, file_error
 from rbmcli._system.reporter import Reporter
 from rbmcli._system.text import counted
 
-_DATA_EXTENSIONS = tuple(extension for reader in READERS for extension in reader.EXTENSIONS)
+DATA_EXTENSIONS = tuple(extension for reader in READERS for extension in reader.EXTENSIONS)
 
 
 @dataclass
@@ -61,9 +61,16 @@ class Sources:
                 raise file_error(error.filename or path, "read", error) from error
             self._files.append(_File(path))
 
-    def paths(self) -> list[str]:
-        """Those that an output must not replace."""
-        return [file.path for file in self._files if not file.may_be_stray]
+    def paths(self, output: str) -> list[str]:
+        """Those that `output` must not replace. It may be a stray file, such as an older model."""
+        real = os.path.realpath(output)
+        exists = Path(real).is_file()
+        return [
+            file.path
+            for file in self._files
+            if not file.may_be_stray
+            or (exists and os.path.realpath(file.path) == real and any(self._read(file)))
+        ]
 
     def __iter__(self) -> Iterator[Block]:
         return join_pictures(self._blocks())
@@ -117,7 +124,7 @@ class Sources:
         with os.scandir(folder) as listing:
             entries = sorted(listing, key=lambda entry: _natural_order(entry.name))
         for entry in entries:
-            named_as_data = entry.name.lower().endswith(_DATA_EXTENSIONS)
+            named_as_data = entry.name.lower().endswith(DATA_EXTENSIONS)
             if entry.name.startswith("."):
                 self._strays.append(entry.path)
             elif entry.is_dir():

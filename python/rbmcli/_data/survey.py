@@ -18,6 +18,8 @@ class Survey:
         self.has_pictures = False
         self.has_image_arrays = False
         self.table_width: int | None = None  # of the first table that is not images
+        self.extremes: tuple[float, float] | None = None  # of images whose white is a guess
+        self.has_tables = False
         self.values: set[float] = set()  # those outside image files, up to the first three
 
     def add(self, block: Block) -> None:
@@ -25,15 +27,27 @@ class Survey:
             self.has_pictures = True
         else:
             self._add_values(block)
+        self.has_tables |= block.is_table
         shape = self._shape_of(block)
         if shape is None:
             self.table_width = self.table_width or block.values.shape[1]
             return
         self.has_image_arrays |= not block.picture_names
         self.shapes[shape] += len(block)
+        if block.extremes is not None:
+            ends = (*block.extremes, *(self.extremes or ()))
+            self.extremes = (min(ends), max(ends))
         for piece in block.pieces():
             levels = to_grey(piece.values, piece.black_and_white)
             self.tones += np.bincount(levels.ravel(), minlength=len(self.tones))
+
+    def check_no_new_tone(self, block: Block) -> None:
+        """For a later block, where the images were taken to have only the tones seen so far."""
+        if self._shape_of(block) is None:
+            return
+        for piece in block.pieces():
+            if (new := self.tones[to_grey(piece.values, piece.black_and_white)] == 0).any():
+                raise piece.bad_cell(new, "the first rows had no such level. Give a --method.")
 
     def _shape_of(self, block: Block) -> Shape | None:
         if not block.is_table:
@@ -55,5 +69,5 @@ class Survey:
                 new &= piece.values != value
             while len(self.values) <= 2 and new.any():
                 value = piece.values.flat[new.argmax()]
-                self.values.add(float(value))
+                self.values.add(float(str(value + 0)))  # through text: float32 0.1 is 0.1
                 new &= piece.values != value

@@ -39,7 +39,7 @@ def binarize_to_file(
     if model_path == "-" and "-" in paths:
         raise UsageError("standard input cannot be both the model and the data.")
     sources = Sources(paths, run.report)
-    writer.output.check([*sources.paths(), *filter(None, [model_path])])
+    writer.output.check([*sources.paths(writer.output.path), *filter(None, [model_path])])
 
     blocks: Iterable[Block] = sources
     if model_path is None:
@@ -67,7 +67,16 @@ def _decide_from_the_first(
         wanted -= len(block)
         if wanted <= 0:
             break
-    return decide(survey, request, run.report), chain(seen, blocks)
+    guessed = request.method == "auto" and request.threshold is None
+    two_valued = guessed and 0 < np.count_nonzero(survey.tones) <= 2
+
+    def all_blocks() -> Iterator[Block]:
+        for block in chain(seen, blocks):
+            if two_valued:
+                survey.check_no_new_tone(block)
+            yield block
+
+    return decide(survey, request, run.report), all_blocks()
 
 
 def _binary_rows(

@@ -72,6 +72,7 @@ class Model:
                 "transpose": layout is not None and layout.transposed,
                 "table_shape": preprocessing.table_shape and preprocessing.table_shape._asdict(),
                 "resize_asked": preprocessing.resize_asked,
+                "black_and_white": preprocessing.black_and_white,
             },
         }
 
@@ -111,6 +112,7 @@ def _preprocessing(record: Record, width: int) -> Preprocessing:
         image_shape and Layout(Shape(**image_shape), settings["transpose"]),
         table_shape and Shape(**table_shape),
         settings["resize_asked"],
+        settings["black_and_white"] and tuple(settings["black_and_white"]),
     )
 
 

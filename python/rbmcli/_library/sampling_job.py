@@ -26,7 +26,7 @@ def sample_to_file(
     output = writer.output
     model = models.load(model_path, run.report)
     start = Sources(request.start, run.report)
-    output.check([*inputs, *start.paths()])
+    output.check([*inputs, *start.paths(output.path)])
     sampling = Sampling(model, request, start if request.start else None, run)
     layout = model.preprocessing.layout
 

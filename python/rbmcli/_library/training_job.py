@@ -6,7 +6,7 @@ from pathlib import Path
 
 from rbmcli._data.demo import demo_faces
 from rbmcli._data.request import PreprocessingRequest
-from rbmcli._data.sources import Sources
+from rbmcli._data.sources import DATA_EXTENSIONS, Sources
 from rbmcli._library import model as models
 from rbmcli._library import recipe as recipes
 from rbmcli._library.requests import DEFAULT_MODEL, RecipeRequest
@@ -30,6 +30,8 @@ def train_to_file(
     recipes.check(recipe)
     if demo and paths:
         raise UsageError("give DATA or --demo, not both.")
+    if out is not None and out.lower().endswith((*DATA_EXTENSIONS, ".csv")):
+        raise UsageError(f"{out}: is named as data. End a model's name in .safetensors.")
     if out is None and "SLURM_ARRAY_TASK_ID" in os.environ:
         raise UsageError(f"give --out in a Slurm job array, or every task writes {DEFAULT_MODEL}.")
     if not paths and not demo and standard_input.is_redirected():
@@ -40,7 +42,7 @@ def train_to_file(
 
     sources = Sources(paths, run.report)
     output = Output(DEFAULT_MODEL if out is None else out, "safetensors", keep_backup=out is None)
-    output.check(sources.paths())
+    output.check(sources.paths(output.path))
     if falling_back:
         run.report.warn(
             f"no data was given, so {METHOD_NAMES[recipe.method]} trains on the demo set."

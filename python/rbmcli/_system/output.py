@@ -3,11 +3,11 @@
 import os
 import secrets
 import shutil
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, cast
 
 from rbmcli._system.errors import RbmError, UsageError, file_error
 
@@ -37,7 +37,7 @@ class Output:
     def is_terminal(self) -> bool:
         return self.path == "-" and os.isatty(1)
 
-    def check(self, inputs: Iterable[str]) -> None:
+    def check(self, inputs: Sequence[str]) -> None:
         """Refuses, before the work starts, an output that cannot be written or is an input."""
         if self.is_terminal and self.format != "csv":
             raise UsageError(
@@ -54,13 +54,15 @@ class Output:
                 raise RbmError(f"{self.name}: cannot write: the file is read-only.")
             with _temporary_beside(target):
                 pass
+            if self.keep_backup and target.exists():
+                Output(f"{self.path}.bak", self.format).check(inputs)
 
     @contextmanager
     def open(self) -> Iterator[BinaryIO]:
         with self._naming_errors():
             if self._is_stream():
-                where = 1 if self.path == "-" else self.path
-                with open(where, "wb", closefd=self.path != "-") as stream:
+                where, mode = (1, "wb") if self.path == "-" else (self.path, "ab")
+                with cast(BinaryIO, open(where, mode, closefd=self.path != "-")) as stream:
                     yield stream
                 return
             target = Path(os.path.realpath(self.path))
@@ -78,7 +80,7 @@ class Output:
     def _is_stream(self) -> bool:
         """Devices and pipes are written in place: a rename would replace the device itself."""
         path = Path(self.path)
-        if self.path in ("-", "/dev/stdout") or self.path.startswith("/dev/fd/"):
+        if self.path == "-" or self.path.startswith(("/dev/fd/", "/dev/std")):
             return True
         return path.exists() and not path.is_file() and not path.is_dir()
 

@@ -78,9 +78,11 @@ def _page(image: Image.Image, name: str) -> Block:
     bits = getattr(image, "tag_v2", {}).get(_BITS_PER_SAMPLE, (16,))[0]
     image.load()
     ImageOps.exif_transpose(image, in_place=True)
-    if image.mode in ("I", "F"):
+    # Pillow brings a PGM of over 8 bits to 16, but calls the result 32-bit.
+    sixteen_bit = image.mode.startswith("I;16") or (image.format, image.mode) == ("PPM", "I")
+    if image.mode in ("I", "F") and not sixteen_bit:
         return from_array(name, np.asarray(image)[None], (name,))
-    if image.mode.startswith("I;16"):
+    if sixteen_bit:
         # Not through convert(), which clips at 255.
         white = 2**bits - 1
         values = np.asarray(image)

@@ -51,8 +51,8 @@ def _block(array: NDArray[Any], name: str) -> Block:
         channels = array if array.shape[3] <= 4 else np.moveaxis(array, 1, 3)
         if channels.shape[3] == 1:
             return from_array(name, channels[..., 0])
-        scale = from_array(name, channels.reshape(*channels.shape[:2], -1)).black_and_white
-        return Block(name, luminance(channels, scale[1]), scale)
+        block = from_array(name, channels.reshape(*channels.shape[:2], -1))
+        return replace(block, values=luminance(channels, block.black_and_white[1]))
     raise RbmError(
         f"{name}: has shape {array.shape}, but an array must be (rows, columns) or "
         "(images, height, width), with up to four colour channels first or last."
