@@ -5,9 +5,10 @@ BIN := $(CURDIR)/$(VENV)/bin
 RUN := PATH="$(BIN):$$PATH"
 BUILD := build/core
 CPP := $(shell find cpp -name '*.?pp')
-FACES ?= ../shared/data/faces
+DATA ?= ../shared/data
 
-.PHONY: demo install test lint format test-installs quality bench clean
+.PHONY: demo install test lint format quality bench clean
+.PHONY: test-installs test-asan test-ubsan test-tsan test-arm test-old-x86
 
 demo: install
 	mkdir -p demo
@@ -37,16 +38,48 @@ format: $(VENV)/.has-lint
 	$(RUN) clang-format -i $(CPP) $(wildcard benchmarks/*.cpp tests/*/*.cpp)
 
 test-installs:
-	python=$$(sh scripts/find_tools.sh) && sh scripts/check_installs.sh "$$python" "$(FACES)/train"
+	python=$$(sh scripts/find_tools.sh) && sh scripts/check_installs.sh "$$python" "$(DATA)/faces/train"
+
+# Builds tests/kernels in build/TARGET with these CMake options, and runs it. Eigen's assertions are on.
+check = export $(RUN) && \
+	cmake -S . -B build/$@ -G Ninja -DRBM_CHECKS=ON -DPython_EXECUTABLE="$(BIN)/python" $(1) && \
+	cmake --build build/$@ && ctest --test-dir build/$@ --output-on-failure
+sanitize = $(call check,-DCMAKE_CXX_FLAGS="-O1 -g1 -fsanitize=$(1) -fno-sanitize-recover=all")
+
+test-asan: $(VENV)/.has-build
+	$(call sanitize,address)
+
+test-ubsan: $(VENV)/.has-build
+	$(call sanitize,undefined)
+
+test-tsan: $(VENV)/.has-build
+	$(call sanitize,thread)
+
+# These two need Debian's qemu-user, and the first g++-aarch64-linux-gnu.
+test-arm: $(VENV)/.has-build
+	$(call check,-DCMAKE_SYSTEM_NAME=Linux -DCMAKE_SYSTEM_PROCESSOR=aarch64 \
+		-DCMAKE_CXX_COMPILER=aarch64-linux-gnu-g++ -DCMAKE_CXX_FLAGS="-O3 -static" \
+		-DCMAKE_CROSSCOMPILING_EMULATOR=qemu-aarch64)
+
+OLD_X86 = qemu-x86_64 -cpu Nehalem "$(BIN)/python" -m rbmcli
+test-old-x86: install
+	$(OLD_X86) --version | grep baseline
+	$(OLD_X86) train --demo --size 16x16 --layers auto,40,20 --updates 50 --out build/old-x86.safetensors
+	$(OLD_X86) sample --model build/old-x86.safetensors --steps 20 --out build/old-x86.gif
 
 quality: install
-	$(RUN) python benchmarks/faces_quality.py "$(FACES)"
+	$(RUN) python benchmarks/faces_quality.py "$(DATA)/faces"
 
-bench: install
-	$(RUN) python benchmarks/against_the_article.py "$(FACES)"
+bench: install build/peers/.made
+	$(RUN) python benchmarks/speed.py "$(DATA)" $(SECTIONS)
 
 clean:
 	rm -rf $(VENV) build demo
+
+build/peers/.made: benchmarks/peers.txt $(VENV)/.made
+	$(RUN) python -m venv build/peers
+	build/peers/bin/pip install --quiet --disable-pip-version-check -r benchmarks/peers.txt
+	@touch $@
 
 $(VENV)/.made:
 	@python=$$(sh scripts/find_tools.sh) && "$$python" -m venv $(VENV)

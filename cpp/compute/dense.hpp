@@ -1,4 +1,4 @@
-// Eigen matrices, and the one way in which they are multiplied.
+// Eigen matrices, and the one function through which Eigen multiplies them.
 //
 // Products are cut into tiles that depend on the sizes alone. Eigen then packs each tile on the
 // stack, and the order of every sum is the same whatever the threads and the processor's caches.
@@ -18,7 +18,7 @@ using MatrixView = Eigen::Ref<Matrix>;
 using ConstMatrixView = Eigen::Ref<const Matrix>;
 
 constexpr Index kTileRows = 128;
-constexpr Index kTileColumns = 96;
+constexpr Index kTileColumns = 64;
 constexpr Index kTileDepth = 248;
 static_assert(kTileRows * kTileDepth * sizeof(float) < EIGEN_STACK_ALLOCATION_LIMIT);
 
@@ -53,6 +53,16 @@ void for_each_tile(ThreadPool& pool, MatrixView matrix, const Visit& visit) {
         visit(MatrixView(matrix.block(rows.first, columns.first, rows.count, columns.count)), rows,
               columns);
     });
+}
+
+// left * right, on all the threads.
+inline Matrix product(ThreadPool& pool, const ConstMatrixView& left, const ConstMatrixView& right) {
+    Matrix out = Matrix::Zero(left.rows(), right.cols());
+    for_each_tile(pool, out, [&](const MatrixView& tile, Range rows, Range columns) {
+        add_product(tile, 1, left.middleRows(rows.first, rows.count),
+                    right.middleCols(columns.first, columns.count));
+    });
+    return out;
 }
 
 }  // namespace rbm

@@ -5,8 +5,8 @@
 // All the sums use one tile before any goes on to the next, which is being fetched meanwhile.
 #pragma once
 
+#include <array>
 #include <cstdint>
-#include <utility>
 
 #include "compute/buffer.hpp"
 #include "compute/simd/set_bits.hpp"
@@ -35,10 +35,19 @@ public:
         auto* end = offsets_.as<std::uint16_t>();
         auto* length = lengths_.as<std::uint16_t>();
         for (Index tile = 0; tile < tiles_; ++tile) {
-            const Range words = fixed_share(words_for(rows), kRowsPerTile / kWordBits, tile);
+            const Range words = fixed_share(words_for(rows), kWordsPerTile, tile);
             for (Index sum = 0; sum < sums; ++sum) {
-                *length++ = append(end, words, [&](Index w) { return chosen(sum, w).added; });
-                *length++ = append(end, words, [&](Index w) { return chosen(sum, w).subtracted; });
+                TileBits added{};
+                TileBits subtracted{};
+#pragma GCC unroll 4
+                for (Index i = 0; i < kWordsPerTile; ++i) {
+                    if (i == words.count) break;
+                    const ChosenRows rows_of_word = chosen(sum, words.first + i);
+                    added[i] = rows_of_word.added;
+                    subtracted[i] = rows_of_word.subtracted;
+                }
+                *length++ = append(end, added);
+                *length++ = append(end, subtracted);
             }
         }
     }
@@ -73,6 +82,9 @@ private:
     // Rows are taken four at a time, so that one load fetches their offsets.
     static constexpr Index kGroup = 4;
     static constexpr Index kLongestLists = kRowsPerTile + 2 * kGroup;
+
+    static constexpr Index kWordsPerTile = kRowsPerTile / kWordBits;
+    using TileBits = std::array<Word, kWordsPerTile>;
 
     // One panel of a sum, in registers.
     template <class T>
@@ -118,14 +130,15 @@ private:
         }
     }
 
-    // Appends the byte offsets of the rows that bits(word) marks, padded to whole groups with the
-    // offset of the row of zeros. Returns their number.
-    template <class Bits>
-    static std::uint16_t append(std::uint16_t*& end, Range words, const Bits& bits) {
+    // Appends the byte offsets of the marked rows, padded to whole groups with the offset of the
+    // row of zeros. Returns their number.
+    [[gnu::always_inline]] static std::uint16_t append(std::uint16_t*& end, const TileBits& rows) {
+        if ((rows[0] | rows[1] | rows[2] | rows[3]) == 0) return 0;
         const std::uint16_t* start = end;
-        for (Index i = 0; i < words.count; ++i) {
+#pragma GCC unroll 4
+        for (Index i = 0; i < kWordsPerTile; ++i) {
             const auto first = static_cast<std::uint16_t>((i * kWordBits + 1) * kPanelBytes);
-            end = simd::list_set_bits<kPanelBytes>(bits(words.first + i), first, end);
+            end = simd::list_set_bits<kPanelBytes>(rows[i], first, end);
         }
         simd::store(end, std::uint64_t{0});
         end += (start - end) & (kGroup - 1);

@@ -86,7 +86,8 @@ private:
         }
 
     private:
-        static constexpr std::chrono::microseconds kSpin{100};
+        // Longer gains 2% on idle cores, and loses far more when another program takes one.
+        static constexpr std::chrono::microseconds kSpin{50};
         std::mutex mutex_;
         std::condition_variable wake_;
         std::atomic<int> sleepers_{0};

@@ -4,6 +4,7 @@
 
 #include <optional>
 
+#include "compute/layer_product.hpp"
 #include "model/binary_units.hpp"
 
 namespace rbm {
@@ -26,8 +27,8 @@ struct RBM {
     // E(v, h) = -v W h' - a.v - b.h, for each pair of rows.
     [[nodiscard]] RowVector energy(ThreadPool& pool, const ConstMatrixView& visible,
                                    const ConstMatrixView& hidden) const {
-        Matrix fields(hidden.rows(), hidden.cols());
-        local_fields(pool, visible, weights, hidden_bias, fields, [](const MatrixView&) {});
+        Matrix fields = product(pool, visible, weights);
+        fields.rowwise() += hidden_bias;
         return -(fields.cwiseProduct(hidden).rowwise().sum() +
                  visible.lazyProduct(visible_bias.transpose()))
                     .transpose();
@@ -37,13 +38,13 @@ struct RBM {
     // `hidden` is the caller's buffer, sized once; it holds the local fields on the way.
     void sample_hidden(ThreadPool& pool, const ConstMatrixView& visible, const MatrixView& hidden,
                        std::optional<Key> draws, float temperature = 1) const {
-        sample_layer(pool, visible, weights, hidden_bias, hidden, draws, temperature);
+        sample_layer(pool, visible, /*downward=*/false, hidden, draws, temperature);
     }
 
     // The same downwards: P(v = 1 | h) = sigmoid((h W' + a) / temperature).
     void sample_visible(ThreadPool& pool, const MatrixView& visible, const ConstMatrixView& hidden,
                         std::optional<Key> draws, float temperature = 1) const {
-        sample_layer(pool, hidden, weights.transpose(), visible_bias, visible, draws, temperature);
+        sample_layer(pool, hidden, /*downward=*/true, visible, draws, temperature);
     }
 
     // The rows as the machine above sees them.
@@ -53,25 +54,14 @@ struct RBM {
     }
 
 private:
-    // fields = given * couplings + bias, and then(tile) for each tile while it is in the cache.
-    template <class Couplings, class Then>
-    static void local_fields(ThreadPool& pool, const ConstMatrixView& given,
-                             const Couplings& couplings, const RowVector& bias,
-                             const MatrixView& fields, const Then& then) {
-        for_each_tile(pool, fields, [&](MatrixView tile, Range rows, Range units) {
-            tile.rowwise() = bias.segment(units.first, units.count);
-            add_product(tile, 1, given.middleRows(rows.first, rows.count),
-                        couplings.middleCols(units.first, units.count));
-            then(tile);
-        });
-    }
-
-    template <class Couplings>
-    static void sample_layer(ThreadPool& pool, const ConstMatrixView& given,
-                             const Couplings& couplings, const RowVector& bias,
-                             const MatrixView& layer, std::optional<Key> draws, float temperature) {
-        local_fields(pool, given, couplings, bias, layer, [&](const MatrixView& tile) {
-            fields_to_probabilities(tile, 1 / temperature);
+    void sample_layer(ThreadPool& pool, const ConstMatrixView& given, bool downward,
+                      const MatrixView& layer, std::optional<Key> draws, float temperature) const {
+        const RowVector& bias = downward ? visible_bias : hidden_bias;
+        for_each_tile(pool, layer, [&](MatrixView fields, Range rows, Range units) {
+            fields.rowwise() = bias.segment(units.first, units.count);
+            LayerProduct::add(fields, given.middleRows(rows.first, rows.count),
+                              {weights, downward, units});
+            fields_to_probabilities(fields, 1 / temperature);
         });
         if (draws) draw_states(layer, *draws);
     }

@@ -45,14 +45,7 @@ public:
     [[nodiscard]] std::vector<Matrix> deep_kernels(ThreadPool& pool) const {
         std::vector<Matrix> kernels{machines_[0].weights};
         for (Index layer = 1; layer < depth(); ++layer) {
-            const Matrix& lower = kernels.back();
-            const Matrix& weights = machines_[layer].weights;
-            Matrix product = Matrix::Zero(lower.rows(), weights.cols());
-            for_each_tile(pool, product, [&](const MatrixView& tile, Range rows, Range units) {
-                add_product(tile, 1, lower.middleRows(rows.first, rows.count),
-                            weights.middleCols(units.first, units.count));
-            });
-            kernels.push_back(std::move(product));
+            kernels.push_back(product(pool, kernels.back(), machines_[layer].weights));
         }
         return kernels;
     }

@@ -1,4 +1,4 @@
-// Transposition of square blocks of integers and of bits.
+// Transposition of square blocks of numbers and of bits.
 #pragma once
 
 #include <array>
@@ -16,7 +16,8 @@ V interleave(V a, V b, std::index_sequence<Lane...> /*lanes*/) {
 #ifdef __clang__
     return __builtin_shufflevector(a, b, (Half + Lane / 2 + Lane % 2 * kCount)...);
 #else
-    return __builtin_shuffle(a, b, V{(Half + Lane / 2 + Lane % 2 * kCount)...});
+    using Positions = decltype(a < b);
+    return __builtin_shuffle(a, b, Positions{(Half + Lane / 2 + Lane % 2 * kCount)...});
 #endif
 }
 

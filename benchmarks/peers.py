@@ -1,0 +1,142 @@
+"""scikit-learn, PyTorch and rbms as workers, each at its fastest: see worker.py."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from worker import BATCH, Array, serve
+
+
+class ScikitLearn:
+    """Calls the steps behind `gibbs` and `partial_fit`, which skips their checks of the input."""
+
+    def __init__(self, arrays: dict[str, Array]) -> None:
+        from sklearn.neural_network import BernoulliRBM
+
+        self._rows = arrays["rows"].astype(np.float32)
+        self._random = np.random.default_rng()  # quicker than its own RandomState
+        self._new = partial(BernoulliRBM, len(arrays["hidden_bias"]), batch_size=BATCH)
+        self._trained = self._new(learning_rate=1)
+        self._trained.components_ = np.asfortranarray(arrays["weights"].T)
+        self._trained.intercept_visible_ = arrays["visible_bias"]
+        self._trained.intercept_hidden_ = arrays["hidden_bias"]
+
+    def chains(self, count: int) -> tuple[Callable[[int], object], Callable[[], Array]]:
+        visible = self._rows[:count].copy()
+
+        def sweep(sweeps: int) -> None:
+            for _ in range(sweeps):
+                hidden = self._trained._sample_hiddens(visible, self._random)
+                visible[:] = self._trained._sample_visibles(hidden, self._random)
+
+        return sweep, lambda: visible
+
+    def gradient(self, k: int) -> Array:
+        assert k == 1, "scikit-learn has only PCD-1"
+        before: Array = self._trained.components_.copy()
+        self._trained.h_samples_ = self._trained._sample_hiddens(self._rows, self._random)
+        self._trained._fit(self._rows, self._random)
+        return np.transpose(self._trained.components_ - before)
+
+    def training(self, k: int, updates: int) -> Callable[[], object]:
+        assert k == 1, "scikit-learn has only PCD-1"
+        machine = self._new(learning_rate=0.05)
+        machine.partial_fit(self._rows[:BATCH])
+
+        def run() -> None:
+            for update in range(updates):
+                first = update * BATCH % (len(self._rows) - BATCH)
+                machine._fit(self._rows[first : first + BATCH], self._random)
+
+        return run
+
+
+class PyTorch:
+    """Gibbs sweeps written by hand, with fused bias and no allocation."""
+
+    def __init__(self, arrays: dict[str, Array], dtype: str) -> None:
+        import torch
+
+        torch.set_grad_enabled(False)
+        self._torch = torch
+        self._tensors = {
+            name: torch.tensor(array).to(getattr(torch, dtype)) for name, array in arrays.items()
+        }
+
+    def chains(self, count: int) -> tuple[Callable[[int], object], Callable[[], Array]]:
+        torch, tensors = self._torch, self._tensors
+        up, down = tensors["weights"], tensors["weights"].T.contiguous()
+        visible = tensors["rows"][:count].clone()
+        hidden = visible.new_empty(count, up.shape[1])
+        halves = [
+            (visible, up, tensors["hidden_bias"], hidden, torch.empty_like(hidden)),
+            (hidden, down, tensors["visible_bias"], visible, torch.empty_like(visible)),
+        ]
+
+        def sweep(sweeps: int) -> None:
+            for given, weights, bias, layer, draws in halves * sweeps:
+                torch.addmm(bias, given, weights, out=layer).sigmoid_().gt_(draws.uniform_())
+
+        return sweep, lambda: visible.float().numpy()
+
+
+class Rbms:
+    def __init__(self, arrays: dict[str, Array]) -> None:
+        import torch
+
+        torch.set_grad_enabled(False)
+        self._torch = torch
+        self._tensors = {name: torch.tensor(array).float() for name, array in arrays.items()}
+
+    def gradient(self, k: int) -> Array:
+        from rbms.training.pcd import fit_batch_pcd
+
+        rows = self._tensors["rows"]
+        machine = self._machine(
+            *(self._tensors[part] for part in ("weights", "visible_bias", "hidden_bias"))
+        )
+        machine.normalize_grad = lambda: None
+        chains = machine.init_chains(len(rows), start_v=rows)
+        fit_batch_pcd((rows, self._torch.ones(len(rows))), chains, machine, k, 1.0, centered=False)
+        return np.asarray(machine.weight_matrix.grad)
+
+    def training(self, k: int, updates: int) -> Callable[[], object]:
+        from rbms.training.pcd import fit_batch_pcd
+
+        torch, rows = self._torch, self._tensors["rows"]
+        visible, hidden = self._tensors["weights"].shape
+        machine = self._machine(
+            0.01 * torch.randn(visible, hidden), rows.mean(0).logit(1e-4), torch.zeros(hidden)
+        )
+        optimiser = torch.optim.SGD(machine.parameters(), lr=0.01, maximize=True)
+
+        def run() -> None:
+            chains = machine.init_chains(BATCH)
+            for _ in range(updates):
+                batch = rows[torch.randint(len(rows), (BATCH,))], torch.ones(BATCH)
+                optimiser.zero_grad(set_to_none=False)
+                chains, _ = fit_batch_pcd(batch, chains, machine, k, 1.0)
+                optimiser.step()
+
+        return run
+
+    def _machine(self, *parameters: Any) -> Any:
+        from rbms.bernoulli_bernoulli.classes import BBRBM
+
+        machine = BBRBM(*parameters)
+        for tensor in machine.parameters():
+            tensor.grad = self._torch.zeros_like(tensor)
+        return machine
+
+
+if __name__ == "__main__":
+    serve(
+        {
+            "scikit-learn": ScikitLearn,
+            "float32": partial(PyTorch, dtype="float32"),
+            "bfloat16": partial(PyTorch, dtype="bfloat16"),
+            "rbms": Rbms,
+        }
+    )

@@ -1,0 +1,72 @@
+"""What the two workers, ours.py and peers.py, have in common.
+
+A worker is a process that does one task on the arrays in one .npz file, and saves the array that
+results. It times the work itself, so start-up and reading count on neither side.
+
+    python WORKER.py SIDE TASK INPUT.npz OUTPUT.npy NUMBER...
+"""
+
+import sys
+import time
+from collections.abc import Callable, Mapping
+from typing import Any, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+BATCH = 128
+
+
+class Side(Protocol):
+    """A program that is given `weights`, `visible_bias`, `hidden_bias` and `rows`.
+
+    A peer has only the methods for the tasks that it is compared on.
+    """
+
+    def chains(self, count: int) -> tuple[Callable[[int], object], Callable[[], Array]]:
+        """Starts a chain at each of the first rows. Gives ways to sweep them and to read them."""
+
+    def gradient(self, k: int) -> Array:
+        """The uncentred gradient of the weights, with a chain of k sweeps from each row."""
+
+    def training(self, k: int, updates: int) -> Callable[[], object]:
+        """Sets up a run of PCD from scratch, at the machine's sizes. Gives a way to run it."""
+
+
+def serve(sides: Mapping[str, Callable[[dict[str, Array]], Any]]) -> None:
+    name, task, source, target, *words = sys.argv[1:]
+    side = sides[name](dict(np.load(source)))
+    numbers = [int(word) for word in words]
+    np.save(target, _TASKS[task](side, *numbers))
+
+
+def _seconds(work: Callable[[], object]) -> float:
+    started = time.perf_counter()
+    work()
+    return time.perf_counter() - started
+
+
+def _states(side: Side, count: int, sweeps: int) -> Array:
+    sweep, read = side.chains(count)
+    sweep(sweeps)
+    return read()
+
+
+def _sweep_time(side: Side, count: int, sweeps: int) -> float:
+    sweep, _ = side.chains(count)
+    sweep(sweeps // 4)
+    return _seconds(lambda: sweep(sweeps)) / (count * sweeps)
+
+
+def _update_time(side: Side, k: int, updates: int) -> float:
+    side.training(k, 5)()  # lets PyTorch compile
+    return _seconds(side.training(k, updates)) / updates
+
+
+_TASKS: dict[str, Callable[..., Array | float]] = {
+    "states": _states,
+    "gradient": lambda side, k: side.gradient(k),
+    "sweep-time": _sweep_time,
+    "update-time": _update_time,
+}

@@ -1,0 +1,226 @@
+// Checks each tuned kernel against a plain reference at awkward sizes, and runs every method and
+// sampler on several threads. It needs no Python, so it runs under emulators and sanitizers.
+#include <cmath>
+#include <cstdio>
+#include <random>
+
+#include "images/local_threshold.hpp"
+#include "sampling/stack_sampler.hpp"
+#include "training/stacked_rbm.hpp"
+
+namespace {
+
+using namespace rbm;
+using Doubles = Eigen::Matrix<double, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
+
+struct Size {
+    Index visible, hidden, rows;
+};
+constexpr Size kSizes[] = {{1, 1, 1},     {7, 9, 3},      {64, 64, 6},
+                           {63, 65, 129}, {257, 255, 13}, {530, 33, 140}};
+
+int passed = 0;
+int failed = 0;
+std::mt19937_64 generator(1);
+
+void expect(bool holds, const char* what, Size size) {
+    ++(holds ? passed : failed);
+    if (!holds)
+        std::printf("FAILED: %s at %td x %td, %td rows\n", what, size.visible, size.hidden,
+                    size.rows);
+}
+
+Matrix uniform(Index rows, Index columns, float low, float high) {
+    std::uniform_real_distribution<float> draw(low, high);
+    return Matrix::NullaryExpr(rows, columns, [&] { return draw(generator); });
+}
+
+BitRows random_states(Index rows, Index width, float density) {
+    BitRows states(rows, width);
+    states.pack((uniform(rows, width, 0, 1).array() < density).cast<float>().matrix());
+    return states;
+}
+
+RBM random_machine(Size size, float scale) {
+    return {uniform(size.visible, size.hidden, -scale, scale), uniform(1, size.visible, -1, 1),
+            uniform(1, size.hidden, -1, 1)};
+}
+
+Doubles plain_product(const Matrix& left, const Matrix& right) {
+    Doubles out = Doubles::Zero(left.rows(), right.cols());
+    for (Index i = 0; i < left.rows(); ++i) {
+        for (Index k = 0; k < left.cols(); ++k) {
+            for (Index j = 0; j < right.cols(); ++j) out(i, j) += double{left(i, k)} * right(k, j);
+        }
+    }
+    return out;
+}
+
+Doubles plain_fields(const Matrix& given, const Matrix& weights, const RowVector& bias) {
+    return plain_product(given, weights).rowwise() + bias.cast<double>();
+}
+
+Doubles plain_sigmoid(const Doubles& fields) {
+    return fields.unaryExpr([](double x) { return 1 / (1 + std::exp(-x)); });
+}
+
+bool near(const Matrix& found, const Doubles& expected, double tolerance) {
+    return ((found.cast<double>() - expected).array().abs() <= tolerance).all();
+}
+
+void check_dense_engine(ThreadPool& pool, Size size) {
+    const RBM rbm = random_machine(size, 0.3F);
+    Matrix visible = uniform(size.rows, size.visible, 0, 1);
+    Matrix hidden(size.rows, size.hidden);
+    expect(near(product(pool, visible, rbm.weights), plain_product(visible, rbm.weights), 1e-4),
+           "Eigen's product", size);
+    rbm.sample_hidden(pool, visible, hidden, kKeepProbabilities, 2);
+    expect(
+        near(hidden, plain_sigmoid(plain_fields(visible, rbm.weights, rbm.hidden_bias) / 2), 1e-5),
+        "the dense pass up", size);
+    rbm.sample_visible(pool, visible, hidden, kKeepProbabilities);
+    expect(
+        near(visible,
+             plain_sigmoid(plain_fields(hidden, rbm.weights.transpose(), rbm.visible_bias)), 1e-5),
+        "the dense pass down", size);
+}
+
+// The fields must follow any change of states, to within the float error of the last step.
+void check_local_fields(const Couplings& couplings, const Matrix& weights, const RowVector& bias,
+                        Size size) {
+    const Matrix rounded = (weights.array() * (1 / couplings.step)).rint() * couplings.step;
+    LocalFields fields(couplings.sources, couplings.targets, size.rows);
+    fields.attach(couplings, {0, size.rows});
+    Matrix found(size.rows, round_up(couplings.targets, kWordBits));
+    BitRows states;
+    for (const float density : {0.5F, 1.0F, 0.0F, 0.05F}) {
+        states = random_states(size.rows, couplings.sources, density);
+        fields.follow(states, [&](Index chain, Index word, const auto& field) {
+            for (Index i = 0; i < kWordBits; i += simd::kLanes)
+                simd::store(&found(chain, word * kWordBits + i), field(i));
+        });
+        expect(near(found.leftCols(couplings.targets),
+                    plain_fields(states.as_matrix(), rounded, bias), 2e-5),
+               "local fields", size);
+    }
+    states.flip(0, couplings.sources - 1);
+    fields.follow_flip(0, couplings.sources - 1);
+    const double last = plain_fields(states.as_matrix(), rounded, bias)(0, couplings.targets - 1);
+    expect(std::abs(fields.field(0, couplings.targets - 1) - last) < 2e-5, "a single flip", size);
+}
+
+void check_flip_engine(ThreadPool& pool, Size size) {
+    const RBM rbm = random_machine(size, 0.3F);
+    RoundedRBM rounded(size.visible, size.hidden);
+    for (const auto& [beta, bits] : {std::pair(1.0F, 16), std::pair(1e9F, 32)}) {
+        rounded.round_for_sampling(pool, rbm, beta);
+        expect(rounded.up().bits == bits, "the choice of integers", size);
+        check_local_fields(rounded.up(), rbm.weights, rbm.hidden_bias, size);
+        check_local_fields(rounded.down(), rbm.weights.transpose(), rbm.visible_bias, size);
+    }
+}
+
+// By Hoeffding's inequality a correct rate is outside the bound less than once in 10^9 times.
+void check_draws() {
+    constexpr int kDraws = 100000;
+    const Matrix fields = uniform(1, kWordBits, -4, 4);
+    VectorStream stream{Key(generator())};
+    BitRows states(kDraws, kWordBits);
+    for (int i = 0; i < kDraws; ++i) {
+        states[i][0] =
+            draw_word([&](Index unit) { return simd::load(fields.data() + unit); }, 0.5F, stream);
+    }
+    const double bound = std::sqrt(std::log(2e9 * kWordBits) / (2 * kDraws));
+    expect(
+        near(states.as_matrix().colwise().mean(), plain_sigmoid(fields.cast<double>() / 2), bound),
+        "draws", {kWordBits, 1, kDraws});
+}
+
+void check_gradient(Size size) {
+    const Matrix data = random_states(size.rows, size.visible, 0.5F).as_matrix();
+    const Recipe recipe{Method::kPcd, 2, size.rows, size.rows + 3, 1, {{size.hidden, 1, 0, 0}}};
+    std::vector<std::uint8_t> packed(size.rows * ceil_div(size.visible, 8));
+    for (Index i = 0; i < data.size(); ++i) {
+        const Index unit = i % size.visible;
+        packed[i / size.visible * ceil_div(size.visible, 8) + unit / 8] |= static_cast<int>(data(i))
+                                                                           << (unit % 8);
+    }
+    StackedRBM run({size.rows, size.visible, packed.data(), nullptr, false}, recipe, 3);
+    run.unsupervised_train(1);
+    TrainingState& state = run.state();
+    const auto correlation = [&](const Matrix& v) -> Doubles {
+        const Matrix p =
+            plain_sigmoid(plain_fields(v, state.machine().weights, state.machine().hidden_bias))
+                .cast<float>();
+        return plain_product((v.rowwise() - state.visible_offsets).transpose(), p.array() - 0.5F) /
+               v.rows();
+    };
+    const Doubles expected = correlation(data) - correlation(state.chains.visible.as_matrix());
+    expect(near(10 * state.first_moments.weights, expected, 2e-4), "the gradient", size);
+}
+
+// Trains a stack and samples it with each sampler.
+Matrix whole_run(const Matrix& levels, bool redraw, Method method, Index threads, Size size) {
+    const Recipe recipe{method,    2, size.rows / 2 + 1,
+                        size.rows, 1, {{size.hidden, 3, 0.01F, 0.01F}, {5, 3, 0.01F, 0}}};
+    StackedRBM run({size.rows, size.visible, nullptr, levels.data(), redraw}, recipe, threads);
+    while (!run.finished()) run.unsupervised_train(2);
+    Matrix sum = Matrix::Zero(size.rows, size.visible);
+    for (const auto kind :
+         {SamplerKind::kGibbs, SamplerKind::kRandomScan, SamplerKind::kMeanField}) {
+        StackSampler sampler(run.state().stack,
+                             {kind, 0.8F, std::vector<double>(size.hidden + 5, 1), 20}, 1, threads);
+        sampler.start(levels, 0);
+        sampler.advance(2);
+        sum += sampler.probabilities() + sampler.states();
+    }
+    return sum;
+}
+
+void check_threads(Size size) {
+    const Matrix levels = uniform(size.rows, size.visible, 0, 1);
+    for (const Method method : {Method::kPcd, Method::kCd, Method::kMeanField}) {
+        for (const bool redraw : {false, true}) {
+            expect(whole_run(levels, redraw, method, 1, size) ==
+                       whole_run(levels, redraw, method, 5, size),
+                   "the same bytes on five threads", size);
+        }
+    }
+}
+
+// With k = 0, Niblack's rule compares a pixel with its window's mean, so a chessboard stays as it
+// is.
+void check_local_threshold(Size size) {
+    std::vector<std::uint16_t> board(size.visible * size.hidden);
+    std::vector<std::uint8_t> expected(board.size());
+    for (Index i = 0; i < size.visible * size.hidden; ++i) {
+        expected[i] = (i / size.hidden + i % size.hidden) % 2;
+        board[i] = expected[i] * kWhite;
+    }
+    for (const Index window : {Index{3}, kLargestWindow}) {
+        std::vector<std::uint8_t> found(board.size());
+        LocalThreshold(size.visible, size.hidden, LocalRule::kNiblack, window, 0)
+            .apply(board.data(), found.data());
+        expect(found == expected, "Niblack on a chessboard", size);
+    }
+}
+
+}  // namespace
+
+int main() {
+    const auto sets = simd::instruction_sets();
+    if (std::find(sets.begin(), sets.end(), RBM_INSTRUCTION_SET) == sets.end())
+        return 77;  // skipped
+    fix_cache_sizes();
+    ThreadPool pool(3);
+    check_draws();
+    for (const Size size : kSizes) {
+        check_dense_engine(pool, size);
+        check_flip_engine(pool, size);
+        check_gradient(size);
+        check_threads(size);
+        check_local_threshold(size);
+    }
+    std::printf("%d passed, %d failed\n", passed, failed);
+    return failed == 0 ? 0 : 1;
+}
