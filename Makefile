@@ -61,7 +61,8 @@ test-arm: $(VENV)/.has-build
 		-DCMAKE_CXX_COMPILER=aarch64-linux-gnu-g++ -DCMAKE_CXX_FLAGS="-O3 -static" \
 		-DCMAKE_CROSSCOMPILING_EMULATOR=qemu-aarch64)
 
-OLD_X86 = qemu-x86_64 -cpu Nehalem "$(BIN)/python" -m rbmcli
+# OPENBLAS_CORETYPE, where a site sets it, would make NumPy use instructions that this processor lacks.
+OLD_X86 = env -u OPENBLAS_CORETYPE qemu-x86_64 -cpu Nehalem "$(BIN)/python" -m rbmcli
 test-old-x86: install
 	$(OLD_X86) --version | grep baseline
 	$(OLD_X86) train --demo --size 16x16 --layers auto,40,20 --updates 50 --out build/old-x86.safetensors

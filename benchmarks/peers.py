@@ -42,8 +42,8 @@ class ScikitLearn:
 
     def training(self, k: int, updates: int) -> Callable[[], object]:
         assert k == 1, "scikit-learn has only PCD-1"
-        machine = self._new(learning_rate=0.05)
-        machine.partial_fit(self._rows[:BATCH])
+        machine = self._new(learning_rate=0.05, n_iter=1)
+        machine.fit(self._rows[:BATCH])  # not partial_fit, which would start it in float64
 
         def run() -> None:
             for update in range(updates):

@@ -48,10 +48,8 @@ public:
             add_outer_products(-rate, v_minus, h_minus);
             tile *= 1 - machine.learning_rate * machine.weight_decay;
         });
-        for (Index row = 0; row < batch.size; ++row) {
-            rbm.visible_bias += rate * (v_plus.row(row) - v_minus.row(row));
-            rbm.hidden_bias += rate * (h_plus.row(row) - h_minus.row(row));
-        }
+        rbm.visible_bias += rate * (v_plus - v_minus).colwise().sum();
+        rbm.hidden_bias += rate * (h_plus - h_minus).colwise().sum();
     }
 
 private:

@@ -17,9 +17,7 @@ def mean_log_likelihood(machine, rows):
 
 
 @pytest.mark.parametrize("visible", [16, 784])
-def test_rounding_moves_a_trained_machines_likelihood_by_under_a_hundredth_of_a_nat(
-    rng, seed, visible
-):
+def test_rounding_moves_a_trained_machines_likelihood_by_under_a_ten_thousandth(rng, seed, visible):
     causes = rng.random((2000, 6)) < 0.5
     rows = (
         rng.random((2000, visible)) < exact.down(exact.random_machine(rng, visible, 6, 0.5), causes)
@@ -30,6 +28,6 @@ def test_rounding_moves_a_trained_machines_likelihood_by_under_a_hundredth_of_a_
     bits, step = core.Stack([machine]).rounding(1)
     assert bits == 16
     rounded = (np.rint(weights / step) * step, a, b)
-    change = mean_log_likelihood(rounded, rows) - mean_log_likelihood(machine, rows)
-    print(f"{visible} x 10: step {step:.2g}, change {change:.2g} nats")
-    assert abs(change) < 0.01
+    assert mean_log_likelihood(rounded, rows) == pytest.approx(
+        mean_log_likelihood(machine, rows), rel=1e-4
+    )
