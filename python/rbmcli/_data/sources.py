@@ -26,7 +26,7 @@ class _File:
 
     @property
     def name(self) -> str:
-        return standard_input.NAME if self.path == "-" else self.path
+        return standard_input.name_of(self.path)
 
     def open(self, report: Reporter) -> BinaryIO:
         if self.content is None:

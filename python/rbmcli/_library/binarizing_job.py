@@ -51,8 +51,7 @@ def binarize_to_file(
         writer.output.write(_sheet(rows, preprocessing, run))
     else:
         writer.write(rows, ZERO_ONE)
-    if writer.output.path != "-":
-        run.report.note(f"wrote {writer.output.name}")
+    writer.output.announce(run.report)
 
 
 def _decide_from_the_first(

@@ -40,5 +40,4 @@ def kernels_to_file(
         if count is not None:
             run.report.warn("--count is for pictures: an array holds every unit.")
         RowWriter(output).write([NamedRows(products[-1])], ZERO_ONE, model.layers[0])
-    if output.path != "-":
-        run.report.note(f"wrote {output.name}")
+    output.announce(run.report)

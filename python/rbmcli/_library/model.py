@@ -81,7 +81,7 @@ class Model:
 
 
 def load(path: str, report: Reporter) -> Model:
-    name = standard_input.NAME if path == "-" else path
+    name = standard_input.name_of(path)
     try:
         content = standard_input.read_all(report) if path == "-" else Path(path).read_bytes()
     except FileNotFoundError as error:

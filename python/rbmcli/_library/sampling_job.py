@@ -51,5 +51,4 @@ def sample_to_file(
             output.write(pictures.contact_sheet(frames[request.steps], layout))
         else:
             output.write(pictures.animation(frames, layout, sampling.description, output.format))
-    if output.path != "-":
-        run.report.note(f"wrote {output.name}")
+    output.announce(run.report)

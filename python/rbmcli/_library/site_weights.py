@@ -12,7 +12,7 @@ from rbmcli._system.reporter import Reporter
 
 def read_site_weights(path: str, machine: Machine, report: Reporter) -> list[float]:
     """One positive number a line, visible sites first, scaled so that the largest is 1."""
-    name = standard_input.NAME if path == "-" else path
+    name = standard_input.name_of(path)
     try:
         content = standard_input.read_all(report) if path == "-" else Path(path).read_bytes()
     except OSError as error:

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import BinaryIO, cast
 
 from rbmcli._system.errors import RbmError, UsageError, file_error
+from rbmcli._system.reporter import Reporter
 
 
 @dataclass(frozen=True)
@@ -76,6 +77,11 @@ class Output:
     def write(self, content: bytes) -> None:
         with self.open() as stream:
             stream.write(content)
+
+    def announce(self, report: Reporter) -> None:
+        """Says that a file was written; standard output speaks for itself."""
+        if self.path != "-":
+            report.note(f"wrote {self.name}")
 
     def _is_stream(self) -> bool:
         """Devices and pipes are written in place: a rename would replace the device itself."""

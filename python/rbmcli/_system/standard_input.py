@@ -11,6 +11,11 @@ NAME = "standard input"
 _PATIENCE_SECONDS = 2
 
 
+def name_of(path: str) -> str:
+    """What messages call an input path."""
+    return NAME if path == "-" else path
+
+
 def is_redirected() -> bool:
     """Whether it is a pipe, a socket or a file, rather than a terminal or /dev/null."""
     try:
