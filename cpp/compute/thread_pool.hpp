@@ -1,10 +1,12 @@
 // Threads that share out numbered tasks.
 //
 // The caller works too and waits only for tasks that were taken, so a thread that has lost its core
-// holds up one task at most. Idle threads spin briefly and then sleep, which leaves the core to the
+// holds up one task at most. Worker w prefers tasks w, w + size(), ..., so that from one call to the
+// next a task finds its memory in the same core's cache. Idle threads spin briefly and then sleep, which leaves the core to the
 // other programs of a pipeline. A pool belongs to one run and nothing is global, so fork is safe.
 #pragma once
 
+#include <algorithm>
 #include <atomic>
 #include <chrono>
 #include <condition_variable>
@@ -19,7 +21,7 @@ namespace rbm {
 
 class ThreadPool {
 public:
-    explicit ThreadPool(Index threads) {
+    explicit ThreadPool(Index threads) : queues_(std::max<Index>(threads, 1)) {
         try {
             for (Index worker = 1; worker < threads; ++worker) {
                 threads_.emplace_back([this, worker] { serve(worker); });
@@ -34,7 +36,7 @@ public:
     ThreadPool(const ThreadPool&) = delete;
     ThreadPool& operator=(const ThreadPool&) = delete;
 
-    [[nodiscard]] Index size() const { return static_cast<Index>(threads_.size()) + 1; }
+    [[nodiscard]] Index size() const { return static_cast<Index>(queues_.size()); }
 
     // Calls run(task, worker) for each task, and returns when all are done. `worker` picks scratch
     // memory; a result must never depend on it. `run` must not throw.
@@ -43,6 +45,7 @@ public:
         job_ = {tasks, &run, [](const void* closure, Index task, Index worker) {
                     (*static_cast<const Run*>(closure))(task, worker);
                 }};
+        for (Index worker = 0; worker < size(); ++worker) queues_[worker].next = worker;
         unfinished_ = tasks;
         unclaimed_ = tasks;
         if (tasks > 1) posted_.notify();
@@ -99,12 +102,24 @@ private:
         void (*call)(const void* closure, Index task, Index worker);
     };
 
+    struct alignas(64) Queue {
+        std::atomic<Index> next{0};
+    };
+
+    // From the worker's own queue, else from another's. Its claim means that one has a task left.
+    Index next_task(Index worker) {
+        for (Index owner = worker;; owner = (owner + 1) % size()) {
+            const Index task = queues_[owner].next.fetch_add(size());
+            if (task < job_.tasks) return task;
+        }
+    }
+
     void work(Index worker) {
         [[maybe_unused]] const simd::FlushSubnormals flush;
         for (Index left = unclaimed_; left > 0;) {
             if (!unclaimed_.compare_exchange_weak(left, left - 1)) continue;
             // The job cannot change while a claimed task is unfinished.
-            job_.call(job_.closure, job_.tasks - left, worker);
+            job_.call(job_.closure, next_task(worker), worker);
             if (--unfinished_ == 0) finished_.notify();
             left = unclaimed_;
         }
@@ -124,6 +139,7 @@ private:
     }
 
     Job job_{};
+    std::vector<Queue> queues_;
     std::atomic<Index> unclaimed_{0};
     std::atomic<Index> unfinished_{0};
     std::atomic<bool> stopping_{false};
