@@ -47,8 +47,8 @@ endfunction()
 
 add_core(baseline)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64" AND NOT CMAKE_OSX_ARCHITECTURES MATCHES "arm64")
-  # cpp/compute/simd/processor.hpp tests for exactly these.
+  # cpp/compute/simd/processor.hpp tests for these; whatever has AVX-512 has prefetchw.
   set(avx2 -mavx2 -mfma -mbmi2 -mpopcnt)
   add_core(avx2 ${avx2} -mtune=haswell)
-  add_core(avx512 ${avx2} -mavx512f -mavx512bw -mavx512dq -mavx512vl)
+  add_core(avx512 ${avx2} -mavx512f -mavx512bw -mavx512dq -mavx512vl -mprfchw)
 endif()

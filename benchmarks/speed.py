@@ -98,17 +98,15 @@ def own(bench: Bench) -> None:
                 busy.kill()
 
     others = instruction_sets()[:-1]
-    usual, one, crowded, *narrower = interleaved(
-        5,
-        pcd(),
-        pcd(OMP_NUM_THREADS="1"),
-        beside_a_busy_process,
-        *(pcd(RBM_SIMD=name) for name in others),
+    usual, crowded, *narrower = interleaved(
+        5, pcd(), beside_a_busy_process, *(pcd(RBM_SIMD=name) for name in others)
     )
     for name, times in zip(others, narrower, strict=True):
         row(f"A PCD-25 update with `RBM_SIMD={name}`", times, f"`{instruction_set()}`", usual)
-    row("A PCD-25 update on two threads", usual, "One thread", one)
     row("A PCD-25 update on idle cores", usual, "Beside a busy process", crowded)
+    # The noisiest ratio, since neighbours slow each core on its own.
+    two, one = interleaved(11, pcd(), pcd(OMP_NUM_THREADS="1"))
+    row("A PCD-25 update on two threads", two, "One thread", one)
     helped, imported = interleaved(
         21,
         partial(bench.seconds, "rbm", "--help"),

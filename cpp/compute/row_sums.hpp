@@ -65,7 +65,7 @@ public:
             const Index next_rows = fixed_share(matrix.rows(), kRowsPerTile, next_number).count + 1;
             const Index rows_per_sum = ceil_div(next_rows, sums_);
             for (Index sum = 0; sum < sums_; ++sum) {
-                prefetch(next, fixed_share(next_rows, rows_per_sum, sum));
+                prefetch_rows<Access::kRead>(next, fixed_share(next_rows, rows_per_sum, sum));
                 PanelRow<T> total(out + sum * stride);
                 for (const auto* end = offset + *length++; offset < end; offset += kGroup) {
                     total.template add_group<1>(tile, offset);
@@ -120,15 +120,6 @@ private:
         static constexpr Index kStep = Tiles<T>::kPanelWidth / kParts;
         simd::Vector<T> parts_[kParts];
     };
-
-    template <class T>
-    static void prefetch(const T* tile, Range rows) {
-        const auto* bytes = reinterpret_cast<const char*>(tile);
-        for (Index row = rows.first; row < rows.first + rows.count; ++row) {
-            __builtin_prefetch(bytes + row * kPanelBytes, 0, 2);
-            __builtin_prefetch(bytes + row * kPanelBytes + 64, 0, 2);
-        }
-    }
 
     // Appends the byte offsets of the marked rows, padded to whole groups with the offset of the
     // row of zeros. Returns their number.

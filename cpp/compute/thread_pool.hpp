@@ -1,9 +1,10 @@
 // Threads that share out numbered tasks.
 //
 // The caller works too and waits only for tasks that were taken, so a thread that has lost its core
-// holds up one task at most. Worker w prefers tasks w, w + size(), ..., so that from one call to the
-// next a task finds its memory in the same core's cache. Idle threads spin briefly and then sleep, which leaves the core to the
-// other programs of a pipeline. A pool belongs to one run and nothing is global, so fork is safe.
+// holds up one task at most. Worker w prefers tasks w, w + size(), ..., so that from one call to
+// the next a task finds its memory in the same core's cache. Idle threads yield and soon sleep,
+// which leaves the core to the other programs of a pipeline. A pool belongs to one run and nothing
+// is global, so fork is safe.
 #pragma once
 
 #include <algorithm>
@@ -69,9 +70,9 @@ private:
         template <class Ready>
         void wait(Ready ready) {
             if (ready()) return;
-            const auto deadline = std::chrono::steady_clock::now() + kSpin;
+            const auto deadline = std::chrono::steady_clock::now() + kPatience;
             do {
-                for (int spin = 0; spin < 16; ++spin) simd::pause();
+                std::this_thread::yield();
                 if (ready()) return;
             } while (std::chrono::steady_clock::now() < deadline);
             std::unique_lock lock(mutex_);
@@ -89,8 +90,8 @@ private:
         }
 
     private:
-        // Longer gains 2% on idle cores, and loses far more when another program takes one.
-        static constexpr std::chrono::microseconds kSpin{50};
+        // Covers the gaps within an update: waking a sleeping core costs more than most of them.
+        static constexpr std::chrono::milliseconds kPatience{1};
         std::mutex mutex_;
         std::condition_variable wake_;
         std::atomic<int> sleepers_{0};

@@ -14,6 +14,18 @@ namespace rbm {
 constexpr Index kPanelBytes = 128;
 constexpr Index kRowsPerTile = 256;
 
+enum class Access : std::uint8_t { kRead, kWrite };
+
+// Starts fetching some of the rows that follow `start` in its tile.
+template <Access Purpose>
+void prefetch_rows(const void* start, Range rows) {
+    const auto* bytes = static_cast<const char*>(start);
+    for (Index row = rows.first; row < rows.first + rows.count; ++row) {
+        __builtin_prefetch(bytes + row * kPanelBytes, Purpose == Access::kWrite, 2);
+        __builtin_prefetch(bytes + row * kPanelBytes + 64, Purpose == Access::kWrite, 2);
+    }
+}
+
 // A view; columns are padded to a whole number of words.
 template <class T>
 class Tiles {

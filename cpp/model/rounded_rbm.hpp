@@ -143,6 +143,11 @@ private:
         if (rows.count < kWordBits || columns.count < kWordBits)
             std::memset(block, 0, sizeof block);
         for (Index i = 0; i < rows.count; ++i) {
+            // The other cores hold copies of what is about to be overwritten.
+            prefetch_rows<Access::kWrite>(upward.at(rows.first, columns.first), {i, 1});
+            if (i < columns.count) {
+                prefetch_rows<Access::kWrite>(downward.at(columns.first, rows.first), {i, 1});
+            }
             const float* values = &weights.coeffRef(rows.first + i, columns.first);
             simd::for_each_vector(columns.count, [&](Index j, Index lanes) {
                 const simd::Floats w = simd::load_first(values + j, lanes);

@@ -21,26 +21,4 @@ struct Chains {
     std::vector<float> beta;  // the inverse temperature of each chain
 };
 
-// How chains are shared out. A block goes through the weights together, so it should be large, but
-// its fields and lists must share the cache with them. Results do not depend on the blocks.
-class ChainBlocks {
-public:
-    ChainBlocks(Index chains, Index threads)
-        : chains_(chains),
-          count_(std::min(chains, threads * ceil_div(chains, threads * kLargest))) {}
-
-    // No block of this many chains or fewer is larger.
-    static Index capacity(Index chains, Index threads) {
-        return std::min(kLargest, ceil_div(chains, threads));
-    }
-
-    [[nodiscard]] Index count() const { return count_; }
-    Range operator[](Index block) const { return even_share(chains_, count_, block); }
-
-private:
-    static constexpr Index kLargest = 128;
-    Index chains_;
-    Index count_;
-};
-
 }  // namespace rbm

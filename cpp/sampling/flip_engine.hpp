@@ -3,6 +3,7 @@
 
 #include <vector>
 
+#include "sampling/chain_blocks.hpp"
 #include "sampling/chains.hpp"
 #include "sampling/local_fields.hpp"
 

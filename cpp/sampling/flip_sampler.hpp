@@ -24,19 +24,21 @@ public:
         chains_ = Chains(count, rbm_.visible_units(), rbm_.hidden_units(), 1 / temperature_);
         chains_.visible.pack(visible);
         chains_.hidden.pack(hidden);
+        blocks_ = ChainBlocks(count, pool_.size());
         engines_ = pool_.per_worker([&] {
-            return FlipEngine(rbm_.visible_units(), rbm_.hidden_units(),
-                              ChainBlocks::capacity(count, pool_.size()));
+            return FlipEngine(rbm_.visible_units(), rbm_.hidden_units(), blocks_.capacity());
         });
         seed(key / Purpose::kChain, count);
     }
 
     void advance(Index steps) override {
-        const ChainBlocks blocks(chains_.count(), pool_.size());
-        pool_.for_each(blocks.count(), [&](Index block, Index worker) {
-            engines_[worker].attach(rounded_, blocks[block]);
-            advance_block(engines_[worker], chains_, blocks[block], steps);
+        pool_.for_each(blocks_.count(), [&](Index number, Index worker) {
+            blocks_.run(number, chains_.count(), [&](Range block) {
+                engines_[worker].attach(rounded_, block);
+                advance_block(engines_[worker], chains_, block, steps);
+            });
         });
+        blocks_.resize();
     }
 
     [[nodiscard]] Matrix visible() const override { return chains_.visible.as_matrix(); }
@@ -51,6 +53,7 @@ private:
     float temperature_;
     RoundedRBM rounded_;
     Chains chains_;
+    ChainBlocks blocks_{1, 1};
     std::vector<FlipEngine> engines_;
 };
 

@@ -18,10 +18,11 @@ public:
           most_chains_(recipe.method == Method::kPcd ? recipe.chains : largest_batch),
           rounded_(rbm.visible_units(), rbm.hidden_units()),
           streams_(most_chains_),
+          negative_(most_chains_, pool.size()),
+          positive_(largest_batch, pool.size()),
           engines_(pool.per_worker([&] {
-              return FlipEngine(
-                  rbm.visible_units(), rbm.hidden_units(),
-                  ChainBlocks::capacity(std::max(most_chains_, largest_batch), pool.size()));
+              return FlipEngine(rbm.visible_units(), rbm.hidden_units(),
+                                std::max(negative_.capacity(), positive_.capacity()));
           })),
           correlations_(rbm.hidden_units(), most_chains_, largest_batch),
           step_(pool, rbm, correlations_) {}
@@ -53,15 +54,18 @@ public:
 
         // The two phases are independent, so the short positive tasks fill the gaps that the long
         // negative ones leave.
-        const ChainBlocks negative(chains, pool_.size());
-        const ChainBlocks positive(batch.binary ? batch.size : 0, pool_.size());
-        pool_.for_each(negative.count() + positive.count(), [&](Index task, Index worker) {
-            if (task < negative.count()) {
-                negative_phase(engines_[worker], state, negative[task]);
+        const Index tasks = negative_.count() + (batch.binary ? positive_.count() : 0);
+        pool_.for_each(tasks, [&](Index task, Index worker) {
+            FlipEngine& engine = engines_[worker];
+            if (task < negative_.count()) {
+                negative_.run(task, chains,
+                              [&](Range block) { negative_phase(engine, state, block); });
             } else {
-                positive_phase(engines_[worker], batch, positive[task - negative.count()]);
+                positive_.run(task - negative_.count(), batch.size,
+                              [&](Range rows) { positive_phase(engine, batch, rows); });
             }
         });
+        negative_.resize();
         if (!batch.binary) {
             state.machine().map_into_hidden(pool_, batch.values(), correlations_.grey_hidden());
             correlations_.record_grey_data();
@@ -94,6 +98,8 @@ private:
     Index most_chains_;
     RoundedRBM rounded_;
     ChainStreams<VectorStream> streams_;
+    ChainBlocks negative_;             // of the chains
+    ChainBlocks positive_;             // of the batch
     std::vector<FlipEngine> engines_;  // one for each worker
     Correlations correlations_;
     CentredStep step_;

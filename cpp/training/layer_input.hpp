@@ -21,16 +21,16 @@ public:
           stack_(stack),
           draws_(Key(recipe.seed) / Purpose::kBatch / layer),
           shuffler_(data, recipe.batch_size, Key(recipe.seed) / Purpose::kShuffle / layer),
-          streams_(largest_batch()) {
+          streams_(largest_batch()),
+          blocks_(largest_batch(), pool.size()) {
         for (Index level = 0; level <= layer; ++level) {
             batches_.emplace_back(largest_batch(), stack[level].visible_units());
         }
         if (recipe.method == Method::kMeanField) return;
-        const Index capacity = ChainBlocks::capacity(largest_batch(), pool.size());
         for (Index level = 0; level < layer; ++level) {
             const RBM& rbm = stack[level];
             const auto make_fields = [&] {
-                return LocalFields(rbm.visible_units(), rbm.hidden_units(), capacity);
+                return LocalFields(rbm.visible_units(), rbm.hidden_units(), blocks_.capacity());
             };
             below_.push_back({RoundedRBM(rbm.visible_units(), rbm.hidden_units()),
                               pool.per_worker(make_fields)});
@@ -79,12 +79,13 @@ private:
             if (draw) to.draw(key);
             return;
         }
-        const ChainBlocks blocks(from.size, pool_.size());
-        pool_.for_each(blocks.count(), [&](Index block, Index worker) {
-            LocalFields& fields = below_[level].fields[worker];
-            fields.attach(below_[level].rounded.up(), blocks[block]);
-            streams_.seed(key, blocks[block]);
-            draw_layer(fields, from.bits, to.bits, streams_, [](Index) { return 1.0F; });
+        pool_.for_each(blocks_.count(), [&](Index number, Index worker) {
+            blocks_.run(number, from.size, [&](Range rows) {
+                LocalFields& fields = below_[level].fields[worker];
+                fields.attach(below_[level].rounded.up(), rows);
+                streams_.seed(key, rows);
+                draw_layer(fields, from.bits, to.bits, streams_, [](Index) { return 1.0F; });
+            });
         });
     }
 
@@ -93,6 +94,7 @@ private:
     Key draws_;
     Shuffler shuffler_;
     ChainStreams<VectorStream> streams_;
+    ChainBlocks blocks_;
     std::vector<Batch> batches_;       // at the data's level, and above each lower machine
     std::vector<LowerMachine> below_;  // empty under `mean-field`
 };

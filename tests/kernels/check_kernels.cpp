@@ -188,6 +188,27 @@ void check_threads(Size size) {
     }
 }
 
+// The first block is made far slower than the others, which drives the sizes to their extremes.
+void check_blocks(Size size) {
+    ChainBlocks blocks(size.rows, 3);
+    std::vector<Index> sizes(blocks.count());
+    bool partitioned = true;
+    for (int round = 0; round < 8; ++round) {
+        Index next = 0;
+        for (Index number = 0; number < blocks.count(); ++number) {
+            blocks.run(number, size.rows, [&](Range block) {
+                partitioned &= block.first == next && block.count <= blocks.capacity();
+                next += sizes[number] = block.count;
+                if (number == 0) std::this_thread::sleep_for(std::chrono::milliseconds(5));
+            });
+        }
+        partitioned &= next == size.rows;
+        blocks.resize();
+    }
+    expect(partitioned, "blocks that hold each chain once", size);
+    if (size.rows > 100) expect(sizes[0] < size.rows / 3, "fewer chains for a slow block", size);
+}
+
 // With k = 0, Niblack's rule compares a pixel with its window's mean, so a chessboard stays as it
 // is.
 void check_local_threshold(Size size) {
@@ -219,6 +240,7 @@ int main() {
         check_flip_engine(pool, size);
         check_gradient(size);
         check_threads(size);
+        check_blocks(size);
         check_local_threshold(size);
     }
     std::printf("%d passed, %d failed\n", passed, failed);

@@ -29,15 +29,6 @@ inline std::vector<std::string> instruction_sets() {
     return sets;
 }
 
-// Tells the core that this is a waiting loop.
-inline void pause() {
-#ifdef __x86_64__
-    _mm_pause();
-#else
-    asm volatile("yield");
-#endif
-}
-
 // While one lives, its thread treats subnormal floats as 0. The moments of a constant column decay
 // into that range, where x86 arithmetic is up to a hundred times slower; Arm's is not.
 class FlushSubnormals {
