@@ -1,5 +1,5 @@
 // Random streams, keyed by what they are for and never by the thread that runs them.
-// The generators are Steele, Lea and Flood's SplitMix64 and Blackman and Vigna's xoshiro128++.
+// The generators are Steele, Lea and Flood's SplitMix64 and Blackman and Vigna's xoshiro128+.
 #pragma once
 
 #include <array>
@@ -101,7 +101,7 @@ private:
 
     simd::Unsigneds bits() {
         auto& [a, b, c, d] = state_;
-        const simd::Unsigneds result = rotate(a + d, 7) + a;
+        const simd::Unsigneds result = a + d;  // its lowest bits are weak, and uniform() drops them
         const simd::Unsigneds shifted = b << 9;
         c ^= a;
         d ^= b;

@@ -66,11 +66,14 @@ public:
             const Index rows_per_sum = ceil_div(next_rows, sums_);
             for (Index sum = 0; sum < sums_; ++sum) {
                 prefetch_rows<Access::kRead>(next, fixed_share(next_rows, rows_per_sum, sum));
+                const Index added = *length++;
+                const Index subtracted = *length++;
+                if (added + subtracted == 0) continue;
                 PanelRow<T> total(out + sum * stride);
-                for (const auto* end = offset + *length++; offset < end; offset += kGroup) {
+                for (const auto* end = offset + added; offset < end; offset += kGroup) {
                     total.template add_group<1>(tile, offset);
                 }
-                for (const auto* end = offset + *length++; offset < end; offset += kGroup) {
+                for (const auto* end = offset + subtracted; offset < end; offset += kGroup) {
                     total.template add_group<-1>(tile, offset);
                 }
                 total.store(out + sum * stride);

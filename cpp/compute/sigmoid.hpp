@@ -5,20 +5,14 @@
 
 namespace rbm {
 
-// exp(-x), held within 2^-60 and 2^60. Its relative error is that of rounding x log2(e) to a
-// float, plus 2e-7.
+// exp(-x). Its relative error is that of rounding x log2(e) to a float, plus 2e-7.
 inline simd::Floats exp_of_minus(simd::Floats x) {
-    using namespace simd;
-    const Floats power = max(min(x * -1.44269504F, broadcast(60)), broadcast(-60));
-    const Ints whole = nearest(power);
-    const Floats f = power - to_floats(whole);
-    // A minimax fit of 2^f on [-1/2, 1/2] that is exact at 0.
-    const Floats fraction =
-        1 +
-        f * (0.693146978F +
-             f * (0.240222421F + f * (0.0555073374F + f * (0.00967151281F + f * 0.00132647272F))));
-    return reinterpret<Floats>(reinterpret<Unsigneds>(fraction) +
-                               (reinterpret<Unsigneds>(whole) << 23));
+    return simd::two_to_the(x * -1.44269504F, [](simd::Floats f) {
+        // A minimax fit of 2^f on [-1/2, 1/2] that is exact at 0.
+        return 1 + f * (0.693146978F +
+                        f * (0.240222421F +
+                             f * (0.0555073374F + f * (0.00967151281F + f * 0.00132647272F))));
+    });
 }
 
 inline simd::Floats sigmoid(simd::Floats x) { return 1 / (1 + exp_of_minus(x)); }

@@ -27,7 +27,7 @@ public:
     }
 
     // Brings the fields up to date with `sources`. Calls use(chain, word, fields) for each 64
-    // target units as soon as they are ready, where fields(i) is the vector of fields from the i-th
+    // target units, where fields(i) is the vector of fields from the i-th
     // on.
     template <class Use>
     void follow(const BitRows& sources, const Use& use) {
@@ -67,14 +67,21 @@ private:
         constexpr Index kPanelWidth = Tiles<Int>::kPanelWidth;
         const float step = couplings_->step;
         const Range chains = chains_;
+        const float* biases = couplings_->bias.data();
+        Int* all_sums = sums_.as<Int>();
         for (Index word = 0; word < words_; ++word) {
-            Int* sums = sums_.as<Int>() + position(0, word * kWordBits);
+            Int* sums = all_sums + position(0, word * kWordBits);
             for (Index part = 0; part < kWordBits; part += kPanelWidth) {
                 const Index panel = (word * kWordBits + part) / kPanelWidth;
                 flips_.accumulate(weights, panel, sums + part, kWordBits);
             }
-            const float* bias = couplings_->bias.data() + word * kWordBits;
-            for (Index slot = 0; slot < chains.count; ++slot, sums += kWordBits) {
+        }
+        // Chain by chain, so that whatever `use` keeps for a chain is fetched once.
+        const Index words = words_;
+        for (Index slot = 0; slot < chains.count; ++slot) {
+            for (Index word = 0; word < words; ++word) {
+                const float* bias = biases + word * kWordBits;
+                const Int* sums = all_sums + (word * chains.count + slot) * kWordBits;
                 use(chains.first + slot, word, [=](Index i) {
                     return step * simd::to_floats(simd::load_ints(sums + i)) + simd::load(bias + i);
                 });

@@ -29,4 +29,10 @@ inline void store_first(float* to, Floats a, Index count) {
     _mm512_mask_storeu_ps(to, static_cast<__mmask16>((1U << count) - 1), a);
 }
 
+template <class Fit>
+Floats two_to_the(Floats power, Fit fit) {
+    const Floats whole = _mm512_roundscale_ps(power, _MM_FROUND_TO_NEAREST_INT | _MM_FROUND_NO_EXC);
+    return _mm512_scalef_ps(fit(power - whole), whole);
+}
+
 }  // namespace rbm::simd

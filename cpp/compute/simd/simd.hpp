@@ -39,6 +39,15 @@ inline void store_first(float* to, Floats a, Index count) {
     if (count == kLanes) return store(to, a);
     for (Index lane = 0; lane < count; ++lane) to[lane] = a[lane];
 }
+
+// 2^power, given fit(f) = 2^f on [-1/2, 1/2]. Past 2^-60 and 2^60 it may be held at those.
+template <class Fit>
+Floats two_to_the(Floats power, Fit fit) {
+    power = max(min(power, broadcast(60)), broadcast(-60));
+    const Ints whole = nearest(power);
+    return reinterpret<Floats>(reinterpret<Unsigneds>(fit(power - to_floats(whole))) +
+                               (reinterpret<Unsigneds>(whole) << 23));
+}
 #endif
 
 inline Floats abs(Floats a) { return max(a, -a); }
