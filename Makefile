@@ -6,8 +6,9 @@ RUN := PATH="$(BIN):$$PATH"
 BUILD := build/core
 CPP := $(shell find cpp -name '*.?pp')
 DATA ?= ../shared/data
+FUZZ_SECONDS ?= 300
 
-.PHONY: demo install test lint format quality bench clean
+.PHONY: demo install test lint format quality bench bench-pipelines fuzz clean
 .PHONY: test-installs test-asan test-ubsan test-tsan test-arm test-old-x86
 
 demo: install
@@ -73,6 +74,14 @@ quality: install
 
 bench: install build/peers/.made
 	$(RUN) python benchmarks/speed.py "$(DATA)" $(SECTIONS)
+
+bench-pipelines: install $(VENV)/.has-test
+	$(RUN) python benchmarks/pipelines.py "$(DATA)"
+
+# A failing input is saved in build/, and its path is printed.
+fuzz: install $(VENV)/.has-fuzz
+	$(RUN) PYTHONPATH=tests python tests/fuzz/fuzz_readers.py build/corpus -artifact_prefix=build/ \
+		-max_total_time=$(FUZZ_SECONDS) -timeout=10 -max_len=4097 -verbosity=0 -print_final_stats=1
 
 clean:
 	rm -rf $(VENV) build demo

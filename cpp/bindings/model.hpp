@@ -22,6 +22,22 @@ inline void bind_model(py::module_& module) {
             },
             "visible"_a, "hidden"_a, "threads"_a, WithoutGil())
         .def(
+            "free_energy",
+            [](const Stack& stack, const ConstMatrixView& rows, Index threads) {
+                require(rows.cols() == stack[0].visible_units(), "the rows do not fit the stack");
+                ThreadPool pool(threads);
+                return stack[0].free_energy(pool, rows);
+            },
+            "rows"_a, "threads"_a, WithoutGil())
+        .def(
+            "up",
+            [](const Stack& stack, Matrix rows, Index threads) {
+                require(rows.cols() == stack[0].visible_units(), "the rows do not fit the stack");
+                ThreadPool pool(threads);
+                return stack.pass_up(pool, std::move(rows), stack.depth(), kKeepProbabilities);
+            },
+            "rows"_a, "threads"_a, WithoutGil())
+        .def(
             "up_and_down",
             [](const Stack& stack, Matrix rows, Index threads) {
                 require(rows.cols() == stack[0].visible_units(), "the rows do not fit the stack");

@@ -3,6 +3,7 @@
 #include "bindings/model.hpp"
 #include "bindings/random.hpp"
 #include "bindings/sampling.hpp"
+#include "bindings/text.hpp"
 #include "bindings/training.hpp"
 
 PYBIND11_MODULE(RBM_MODULE, module) {
@@ -10,6 +11,8 @@ PYBIND11_MODULE(RBM_MODULE, module) {
     module.def("instruction_sets", &rbm::simd::instruction_sets);
     rbm::bindings::bind_images(module);
     rbm::bindings::bind_model(module);
+    rbm::bindings::bind_printing(module);
+    rbm::bindings::bind_reading(module);
     rbm::bindings::bind_random(module);
     rbm::bindings::bind_sampling(module);
     rbm::bindings::bind_training(module);

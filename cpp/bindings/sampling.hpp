@@ -1,6 +1,7 @@
 #pragma once
 
 #include "bindings/arrays.hpp"
+#include "sampling/held_chains.hpp"
 #include "sampling/stack_sampler.hpp"
 
 namespace rbm::bindings {
@@ -41,6 +42,26 @@ inline void bind_sampling(py::module_& module) {
         .def("top_states", [](const StackSampler& sampler) {
             return std::pair(sampler.top().visible(), sampler.top().hidden());
         });
+
+    py::class_<HeldChains>(module, "HeldChains", py::module_local())
+        .def(py::init([](std::vector<MachineArrays> machines, std::uint64_t seed, Index threads) {
+                 return std::make_unique<HeldChains>(to_stack(std::move(machines)), seed, threads);
+             }),
+             "machines"_a, "seed"_a, "threads"_a)
+        .def(
+            "start",
+            [](HeldChains& chains, Matrix levels, const Matrix& held,
+               const std::vector<Index>& numbers) {
+                require(levels.rows() > 0 && levels.cols() == chains.visible_units() &&
+                            held.rows() == levels.rows() && held.cols() == levels.cols() &&
+                            static_cast<Index>(numbers.size()) == levels.rows(),
+                        "the rows do not fit the stack");
+                chains.start(std::move(levels), held, numbers);
+            },
+            "levels"_a, "held"_a, "numbers"_a, WithoutGil())
+        .def("advance", &HeldChains::advance, "steps"_a, "counted"_a, WithoutGil())
+        .def("states", &HeldChains::states, WithoutGil())
+        .def("means", &HeldChains::means, WithoutGil());
 }
 
 }  // namespace rbm::bindings

@@ -2,6 +2,9 @@
 // Both engines come here for it; nothing else turns a field into a state.
 #pragma once
 
+#include <cmath>
+#include <utility>
+
 #include "compute/bit_rows.hpp"
 #include "compute/random.hpp"
 #include "compute/sigmoid.hpp"
@@ -17,6 +20,23 @@ inline void fields_to_probabilities(MatrixView fields, float beta) {
             simd::store_first(values + unit, sigmoid(beta * field), lanes);
         });
     }
+}
+
+// The sum of log(1 + exp(field)) over some units: what summing them out adds to a log-probability.
+// Each term is max(field, 0) + log(1 + exp(-|field|)), and one logarithm serves many terms.
+inline double summed_out(const float* fields, Index units) {
+    double sum = 0;
+    double product = 1;
+    simd::for_each_vector(units, [&](Index unit, Index lanes) {
+        const simd::Floats field = simd::load_first(fields + unit, lanes);
+        const simd::Floats small = exp_of_minus(simd::abs(field));
+        for (Index lane = 0; lane < lanes; ++lane) {
+            sum += std::max<float>(field[lane], 0);
+            product *= 1.0 + small[lane];
+        }
+        if (product > 1e200) sum += std::log(std::exchange(product, 1));
+    });
+    return sum + std::log(product);
 }
 
 // Replaces each value x by combine(u, x), where u is uniform. Row r uses key / (first_row + r).

@@ -34,6 +34,22 @@ struct RBM {
                     .transpose();
     }
 
+    // F(v) = -a.v - sum_j log(1 + exp((v W + b)_j)) for each row, so that P(v) = exp(-F(v)) / Z.
+    [[nodiscard]] RowVector free_energy(ThreadPool& pool, const ConstMatrixView& visible) const {
+        Matrix fields(visible.rows(), hidden_units());
+        for_each_field_tile(pool, visible, /*downward=*/false, fields, [](const MatrixView&) {});
+        RowVector energies(visible.rows());
+        pool.for_each(ceil_div(visible.rows(), kTileRows), [&](Index tile, Index /*worker*/) {
+            const Range rows = fixed_share(visible.rows(), kTileRows, tile);
+            for (Index row = rows.first; row < rows.first + rows.count; ++row) {
+                const double own = visible.row(row).cast<double>().dot(visible_bias.cast<double>());
+                energies[row] =
+                    static_cast<float>(-own - summed_out(&fields(row, 0), hidden_units()));
+            }
+        });
+        return energies;
+    }
+
     // P(h = 1 | v) = sigmoid((v W + b) / temperature) for each row, or states drawn from it.
     // `hidden` is the caller's buffer, sized once; it holds the local fields on the way.
     void sample_hidden(ThreadPool& pool, const ConstMatrixView& visible, const MatrixView& hidden,
@@ -54,13 +70,22 @@ struct RBM {
     }
 
 private:
-    void sample_layer(ThreadPool& pool, const ConstMatrixView& given, bool downward,
-                      const MatrixView& layer, std::optional<Key> draws, float temperature) const {
+    // Fills `layer` with local fields, and calls use(tile) on each tile while it is in the cache.
+    template <class Use>
+    void for_each_field_tile(ThreadPool& pool, const ConstMatrixView& given, bool downward,
+                             const MatrixView& layer, const Use& use) const {
         const RowVector& bias = downward ? visible_bias : hidden_bias;
         for_each_tile(pool, layer, [&](MatrixView fields, Range rows, Range units) {
             fields.rowwise() = bias.segment(units.first, units.count);
             LayerProduct::add(fields, given.middleRows(rows.first, rows.count),
                               {weights, downward, units});
+            use(fields);
+        });
+    }
+
+    void sample_layer(ThreadPool& pool, const ConstMatrixView& given, bool downward,
+                      const MatrixView& layer, std::optional<Key> draws, float temperature) const {
+        for_each_field_tile(pool, given, downward, layer, [&](const MatrixView& fields) {
             fields_to_probabilities(fields, 1 / temperature);
         });
         if (draws) draw_states(layer, *draws);

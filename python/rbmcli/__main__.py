@@ -7,10 +7,13 @@ from contextlib import suppress
 from typing import NoReturn
 
 import click
+from click.shell_completion import shell_complete
 
 from rbmcli._commands.console import say
 from rbmcli._commands.group import rbm
 from rbmcli._system.errors import RbmError
+
+_COMPLETION = "_RBM_COMPLETE"
 
 
 class _Signalled(BaseException):
@@ -43,6 +46,8 @@ def main() -> NoReturn:
 def _run() -> int:
     # Not rbm.main(), which ends with status 1 after Ctrl-C and after a closed pipe.
     try:
+        if instruction := os.environ.get(_COMPLETION):
+            return shell_complete(rbm, {}, "rbm", _COMPLETION, instruction)
         with rbm.make_context("rbm", sys.argv[1:]) as context:
             rbm.invoke(context)
     except click.exceptions.Exit as done:
@@ -58,7 +63,7 @@ def _run() -> int:
         say(str(error))
         return error.status
     except MemoryError:
-        say("out of memory. Ask for fewer units, chains or pixels.")
+        say("out of memory. Ask for fewer units, chains or pixels, or allow more.")
         return 1
     except BrokenPipeError:
         raise

@@ -58,7 +58,7 @@ def test_names_stay_one_field_of_text(rbm, images):
         "name",
         "'=1+1.png",
         'a,"b".png',
-        "\\x1b[2J\\n.png",
+        "'\\x1b[2J\\n.png",
         "é.png",
     ]
     assert {len(row) for row in table} == {121}
@@ -69,7 +69,9 @@ def test_a_row_that_contradicts_the_first_thousand_is_named(refused, options):
     rows = np.zeros((1500, 2))
     rows[1200, 1] = 3
     np.save("a.npy", rows)
-    assert "a.npy, row 1201, column 2: found 3" in refused("binarize", "a.npy", "-q", *options)
+    assert "a.npy, row 1201, column 2: found 3" in refused(
+        "binarize", "a.npy", "-q", "-o", "a.csv", *options
+    )
 
 
 def test_draws_repeat_with_the_seed(rbm, images, seed):

@@ -38,7 +38,7 @@ def _nothing_is_lost(_own_folder, rng):
         ("train faces missing.png", 1, "missing.png"),
         ("train broken", 1, "broken/7.png: cannot read the image"),
         ("train empty", 1, "empty: holds no file"),
-        ("train notes.txt", 1, "notes.txt: is damaged, or is not an image"),
+        ("train notes.txt", 1, "notes.txt, line 2, column 1: found 'plenty'"),
         ("train faces table.npy", 1, "table.npy: has rows of 5 values, but 120"),
         ("train faces --layers 99,5", 1, "12x10 images of 120 pixels. Start it with auto"),
         ("train table.npy --layers 4,5", 1, "rows of 5 values"),

@@ -5,28 +5,21 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from rbmcli._data import training_set
-from rbmcli._data.block import Block, from_array
+from rbmcli._data.block import Block
+from rbmcli._data.converting import Converter
 from rbmcli._data.demo import demo_faces
 from rbmcli._data.request import PreprocessingRequest
 from rbmcli._data.shape import Shape
-from rbmcli._data.sources import Sources
 from rbmcli._system.errors import RbmError
 from rbmcli._system.reporter import Reporter
 from support.files import grey_images
-
-
-class Listener(Reporter):
-    def __init__(self):
-        self.warnings = []
-
-    def warn(self, text):
-        self.warnings.append(text)
+from support.reading import Listener, from_array, read
 
 
 def prepare(*blocks, visible=None, **asked):
     """The preprocessing, the rows and the warnings."""
     listener = Listener()
-    blocks = [block if isinstance(block, Block) else from_array("a", block) for block in blocks]
+    blocks = [block if isinstance(block, Block) else from_array(block) for block in blocks]
     preprocessing, again = training_set.survey_all(
         blocks, PreprocessingRequest(**asked), visible, listener
     )
@@ -35,7 +28,7 @@ def prepare(*blocks, visible=None, **asked):
 
 
 def pictures(images):
-    return Block("p", images, (0, 255), tuple(f"{n}.png" for n in range(len(images))))
+    return Block.of_pictures(images, [f"{n}.png" for n in range(len(images))], 255, "p")
 
 
 @pytest.mark.parametrize("pair", [(0, 1), (-1, 1), (0, 255), (1, 2), (0.25, 0.75), (False, True)])
@@ -59,10 +52,7 @@ def test_auto_thresholds_mnist_and_uses_niblack_on_the_faces(shared):
     content = gzip.decompress((shared / "mnist/t10k-images-idx3-ubyte.gz").read_bytes())
     digits = np.frombuffer(content, np.uint8, offset=16).reshape(-1, 28, 28)[:500]
     assert_array_equal(prepare(digits)[1], digits.reshape(500, -1) >= 128)
-    assert (
-        prepare(*Sources([str(shared / "faces/test")], Reporter()))[0].binarization.method
-        == "niblack"
-    )
+    assert prepare(*read(shared / "faces/test"))[0].binarization.method == "niblack"
 
 
 @pytest.mark.parametrize(
@@ -159,7 +149,7 @@ def test_a_scale_of_the_datas_own_holds_for_later_files(rng):
     images = rng.normal(size=(20, 10, 12))
     preprocessing, rows, _ = prepare(images[:10], images[10:], method="threshold")
     assert_array_equal(rows, images.reshape(20, -1) > (images.min() + images.max()) / 2)
-    (alone,) = preprocessing.apply([from_array("b", images[3:4])], Reporter())
+    (alone,) = Converter(preprocessing, Reporter(), from_model=True).rows([from_array(images[3:4])])
     assert_array_equal(alone.units, rows[3:4])
 
 

@@ -1,25 +1,15 @@
+import struct
 from pathlib import Path
 
 import numpy as np
 import pytest
+import tifffile
 from numpy.testing import assert_allclose, assert_array_equal
 from PIL import Image
 
-from rbmcli._data.grey import to_grey
-from rbmcli._data.sources import Sources
 from rbmcli._system.errors import RbmError
-from rbmcli._system.reporter import Reporter
-
-
-def read(*paths):
-    return list(Sources([str(path) for path in paths], Reporter()))
-
-
-def levels(path):
-    """From 0 to 255."""
-    return (
-        np.concatenate([to_grey(block.values, block.black_and_white) for block in read(path)]) / 257
-    )
+from support.files import rows_of
+from support.reading import levels, read
 
 
 @pytest.fixture
@@ -85,7 +75,7 @@ def test_each_page_is_a_row(picture):
         "a.tif", save_all=True, append_images=[Image.fromarray(pages[1])]
     )
     assert_array_equal(levels("a.tif"), pages)
-    assert read("a.tif")[0].picture_names == ("a.tif:1", "a.tif:2")
+    assert read("a.tif")[0].names == ["a.tif:1", "a.tif:2"]
 
 
 def test_the_format_is_told_from_the_content(picture):
@@ -97,7 +87,11 @@ def test_arrays_that_follow_each_other_are_all_read():
     with Path("a.npy").open("wb") as file:
         np.save(file, np.zeros((2, 3)))
         np.save(file, np.ones(3))
-    assert [block.row_name(0) for block in read("a.npy")] == ["a.npy:1", "a.npy:3"]
+    assert [name for block in read("a.npy") for name in block.row_names()] == [
+        "a.npy:1",
+        "a.npy:2",
+        "a.npy:3",
+    ]
 
 
 def test_folders_are_read_recursively_in_natural_order(picture):
@@ -106,7 +100,7 @@ def test_folders_are_read_recursively_in_natural_order(picture):
         Path(name).parent.mkdir(parents=True, exist_ok=True)
         Image.fromarray(picture).save(name)
     Path("d/a/loop").symlink_to("..")
-    assert [name for block in read("d") for name in block.picture_names] == names
+    assert [name for block in read("d") for name in block.names] == names
 
 
 @pytest.mark.parametrize(
@@ -118,7 +112,7 @@ def test_folders_are_read_recursively_in_natural_order(picture):
         (np.zeros((0, 4)), "is empty"),
         (np.zeros((2, 5, 5, 5)), "has shape"),
         (np.float32(1), "has shape"),
-        (np.array([[0, 1], [1, np.nan]]), "row 2, column 2: found nan"),
+        (np.array([[0, 1], [1, np.nan]]), "row 2, column 2: found a missing cell"),
         (np.array([[[0, np.inf]]]), "image 1, row 1, column 2: found inf"),
     ],
 )
@@ -156,3 +150,75 @@ def test_the_eight_exif_orientations_come_out_upright(shared):
 def test_a_dark_16_bit_picture_stays_dark(name):
     Image.fromarray(np.uint16([[0, 200]])).save(name)
     assert_allclose(levels(name), [[[0, 200 / 257]]])
+
+
+TIFFS = {
+    "doubles": (lambda x: x / 255, {}),
+    "half floats": (lambda x: x.astype(np.float16), {}),
+    "float colour": (lambda x: np.dstack([x / 255] * 3).astype(np.float32), {"photometric": "rgb"}),
+    "planar colour": (
+        lambda x: np.stack([x / 255] * 3),
+        {"photometric": "rgb", "planarconfig": "separate"},
+    ),
+    "16-bit colour": (lambda x: np.dstack([x.astype(np.uint16) * 257] * 3), {"photometric": "rgb"}),
+    "deflated": (lambda x: x / 255, {"compression": "zlib"}),
+}
+
+
+@pytest.mark.parametrize("form", TIFFS)
+def test_a_tiff_that_pillow_cannot_read_has_the_same_levels(picture, form):
+    make, options = TIFFS[form]
+    tifffile.imwrite("a.tif", make(picture), **options)
+    assert_array_equal(levels("a.tif"), picture[None])
+
+
+@pytest.mark.parametrize("orientation", range(1, 9))
+def test_such_a_tiff_is_turned_as_pillow_turns_others(picture, orientation):
+    tag = [(274, "H", 1, orientation, True)]
+    tifffile.imwrite("bytes.tif", picture, extratags=tag)
+    tifffile.imwrite("doubles.tif", picture / 255, extratags=tag)
+    assert_array_equal(levels("doubles.tif"), levels("bytes.tif"))
+
+
+def test_dicom(picture):
+    """The least of a file in explicit little-endian form, after parts 5 and 10 of the standard."""
+
+    def element(group, number, kind, value):
+        size = struct.pack("<HI", 0, len(value)) if kind == b"OW" else struct.pack("<H", len(value))
+        return struct.pack("<HH", group, number) + kind + size + value
+
+    numbers = {0x2: 1, 0x10: 7, 0x11: 9, 0x100: 16, 0x101: 16, 0x103: 0}
+    Path("a.dcm").write_bytes(
+        bytes(128)
+        + b"DICM"
+        + element(0x2, 0x10, b"UI", b"1.2.840.10008.1.2.1\0")
+        + b"".join(element(0x28, tag, b"US", struct.pack("<H", n)) for tag, n in numbers.items())
+        + element(0x7FE0, 0x10, b"OW", (picture.astype("<u2") * 257).tobytes())
+    )
+    assert_array_equal(levels("a.dcm"), picture[None])
+
+
+@pytest.mark.parametrize(
+    "content",
+    [b"P1\n# plain\n3 2\n1 0 0\n0 1 1\n", b"P2 3 2 9 0 9 9 9 0 0", b"P5 3 2 65 \1AAA\1\1"],
+)
+def test_netpbm_is_an_image_although_it_is_text(content):
+    Path("a").write_bytes(content)
+    assert_array_equal(levels("a") > 100, [[[0, 1, 1], [1, 0, 0]]])
+
+
+def test_a_face_binarises_alike_at_any_depth(rbm, shared):
+    with Image.open(min((shared / "faces/test").iterdir())) as image:
+        face = np.asarray(image)
+    Image.fromarray(face).save("8.png")
+    Image.fromarray(face.astype(np.uint16) * 257).save("16.png")
+    Image.fromarray(face.astype(np.uint16) * 16).save("12-in-16.png")
+    Path("12.pgm").write_bytes(
+        b"P5 64 64 4095\n" + np.rint(face / 255 * 4095).astype(">u2").tobytes()
+    )
+    Image.fromarray(face.astype(np.float32) / 255).save("float.tif")
+    rows = rows_of(rbm("binarize", "8.png", "16.png", "float.tif", "12-in-16.png", "12.pgm"))
+    assert (rows[:4] == rows[0]).all()
+    # 4,095 is no multiple of 255, so rounding can move a pixel that is at its threshold.
+    assert (rows[4] == rows[0]).mean() > 0.998
+    assert "12 bits" in rbm("binarize", "12-in-16.png", "--threshold", 0.5).stderr

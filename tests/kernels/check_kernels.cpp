@@ -2,10 +2,14 @@
 // sampler on several threads. It needs no Python, so it runs under emulators and sanitizers.
 #include <cmath>
 #include <cstdio>
+#include <numeric>
 #include <random>
 
 #include "images/local_threshold.hpp"
+#include "sampling/held_chains.hpp"
 #include "sampling/stack_sampler.hpp"
+#include "text/row_parser.hpp"
+#include "text/row_printer.hpp"
 #include "training/stacked_rbm.hpp"
 
 namespace {
@@ -174,6 +178,14 @@ Matrix whole_run(const Matrix& levels, bool redraw, Method method, Index threads
         sampler.advance(2);
         sum += sampler.probabilities() + sampler.states();
     }
+    HeldChains chains(run.state().stack, 1, threads);
+    std::vector<Index> numbers(size.rows);
+    std::iota(numbers.begin(), numbers.end(), 0);
+    chains.start(levels, (levels.array() < 0.3F).cast<float>(), numbers);
+    chains.advance(2, true);
+    sum += chains.means() + chains.states();
+    ThreadPool pool(threads);
+    sum.col(0) += run.state().stack[0].free_energy(pool, levels).transpose();
     return sum;
 }
 
@@ -226,6 +238,40 @@ void check_local_threshold(Size size) {
     }
 }
 
+void check_printing_and_parsing(Size size) {
+    const Matrix numbers = uniform(size.rows, size.visible, -9, 9).array().pow(19);
+    std::vector<Index> columns(size.visible);
+    std::iota(columns.begin(), columns.end(), 0);
+    const RowParser parser(
+        {{',', false, 1000}, size.visible, columns, {}, {Spelling::kNumber}, {}, false});
+    const ParsedRows rows =
+        parser.parse(print_numbers(numbers.data(), size.rows, size.visible), 1, true);
+    const auto close = [](double read, float x) {
+        return std::abs(read - x) <= 5.1e-7 * std::abs(x);
+    };
+    expect(std::equal(rows.values.begin(), rows.values.end(), numbers.data(),
+                      numbers.data() + numbers.size(), close),
+           "numbers printed and parsed", size);
+}
+
+// Each text has memory of its exact size, so that a sanitizer sees any step past either end.
+void check_parsing_noise() {
+    constexpr std::string_view kLetters = "0011\"\",,;  \t\n\n\r#%/.e-+?yN\x1A\xC2\xA0\xEF\xBB\xBF";
+    bool sound = true;
+    for (int round = 0; round < 200'000; ++round) {
+        std::vector<char> text(generator() % 24);
+        for (char& letter : text) letter = kLetters[generator() % kLetters.size()];
+        const Dialect dialect{",; \t"[round % 4], round % 5 == 0, 4};
+        const RowParser parser(
+            {dialect, 2, {1}, {0}, {Spelling::kMissing, Spelling::kNumber}, {"y", "N"}, false});
+        const ParsedRows rows = parser.parse({text.data(), text.size()}, 1, round % 3 == 0);
+        sound &= rows.values.size() == rows.lines.size() &&
+                 rows.identifiers.size() == rows.lines.size() &&
+                 rows.bytes_read <= static_cast<Index>(text.size());
+    }
+    expect(sound, "parsing noise", {});
+}
+
 }  // namespace
 
 int main() {
@@ -235,6 +281,7 @@ int main() {
     fix_cache_sizes();
     ThreadPool pool(3);
     check_draws();
+    check_parsing_noise();
     for (const Size size : kSizes) {
         check_dense_engine(pool, size);
         check_flip_engine(pool, size);
@@ -242,6 +289,7 @@ int main() {
         check_threads(size);
         check_blocks(size);
         check_local_threshold(size);
+        check_printing_and_parsing(size);
     }
     std::printf("%d passed, %d failed\n", passed, failed);
     return failed == 0 ? 0 : 1;

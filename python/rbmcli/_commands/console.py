@@ -51,7 +51,7 @@ class Console(Reporter):
             self._held = None
 
     @contextmanager
-    def progress(self, label: str, total: int, unit: str) -> Iterator[Advance]:
+    def progress(self, label: str, total: int | None, unit: str) -> Iterator[Advance]:
         if self._quiet or sys.stderr is None:
             yield lambda _amount: None
         elif sys.stderr.isatty():
@@ -61,7 +61,7 @@ class Console(Reporter):
                 desc=label,
                 total=total,
                 unit=f" {unit}",
-                unit_scale=total > 9999,
+                unit_scale=total is None or total > 9999,
                 leave=False,
                 delay=0.3,
                 dynamic_ncols=True,
@@ -82,7 +82,7 @@ class Console(Reporter):
 class _LogLines:
     """Progress for a log: plain lines, ever further apart."""
 
-    def __init__(self, label: str, total: int, unit: str) -> None:
+    def __init__(self, label: str, total: int | None, unit: str) -> None:
         self._label, self._total, self._unit = label, total, unit
         self._done = 0
         self._started = time.monotonic()
@@ -95,6 +95,9 @@ class _LogLines:
             return
         self._next = elapsed + min(elapsed, _LONGEST_LOG_SECONDS)
         rate = self._done / elapsed
+        if self._total is None:
+            say(f"{self._label}: {self._done:,} {self._unit}, {rate:,.1f} a second")
+            return
         left = timedelta(seconds=min(round((self._total - self._done) / rate), 10**12))
         say(
             f"{self._label}: {self._done:,} of {self._total:,} {self._unit}, "

@@ -4,9 +4,12 @@ import click
 
 from rbmcli import __version__
 from rbmcli._commands.binarize import binarize
+from rbmcli._commands.encode import encode
 from rbmcli._commands.info import info
 from rbmcli._commands.kernels import kernels
+from rbmcli._commands.reconstruct import reconstruct
 from rbmcli._commands.sample import sample
+from rbmcli._commands.score import score
 from rbmcli._commands.train import train
 from rbmcli._native import instruction_set
 
@@ -28,7 +31,7 @@ def _print_version(context: click.Context, _option: click.Parameter, wanted: boo
 
 @click.group(
     cls=_InOrder,
-    commands=[train, sample, kernels, binarize, info],
+    commands=[train, sample, kernels, binarize, encode, reconstruct, score, info],
     context_settings={
         "help_option_names": ["-h", "--help"],
         "max_content_width": 100,

@@ -6,8 +6,16 @@ from typing import Any, TypeVar
 
 import click
 
-from rbmcli._commands.value_types import LARGEST_FLOAT, Number, PathType, ShapeType
-from rbmcli._data import request as reading
+from rbmcli._commands.value_types import (
+    COUNT_OR_ZERO,
+    LARGEST_FLOAT,
+    DelimiterType,
+    FormatType,
+    Number,
+    PathType,
+    ShapeType,
+)
+from rbmcli._data import request as defaults
 from rbmcli._data.request import PreprocessingRequest
 from rbmcli._library.requests import DEFAULT_MODEL
 from rbmcli._system.errors import UsageError
@@ -17,7 +25,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 Request = TypeVar("Request")
 
 
-def _together(*options: Callable[[Function], Function]) -> Callable[[Function], Function]:
+def together(*options: Callable[[Function], Function]) -> Callable[[Function], Function]:
     def decorate(function: Function) -> Function:
         for option in reversed(options):
             function = option(function)
@@ -56,7 +64,7 @@ column_names = click.option("--column-names", is_flag=True, help="Start CSV with
 
 
 def output(default: str, formats: tuple[str, ...]) -> Callable[[Function], Function]:
-    return _together(
+    return together(
         click.option(
             "--out",
             "-o",
@@ -73,8 +81,38 @@ def output(default: str, formats: tuple[str, ...]) -> Callable[[Function], Funct
     )
 
 
+def reading() -> Callable[[Function], Function]:
+    """Each settles something that is otherwise told from the file."""
+    return together(
+        click.option(
+            "--input-format",
+            type=FormatType(),
+            help="The format of DATA, within any archive or compression.  [default: by content]",
+        ),
+        click.option(
+            "--delimiter",
+            type=DelimiterType(),
+            help="Between a table's cells: a character, tab, space, or none for runs of bits.",
+        ),
+        click.option("--decimal-comma", is_flag=True, help="1,234 is a number below 2."),
+        click.option(
+            "--header/--no-header",
+            default=None,
+            help="Whether a table's first row names its columns.",
+        ),
+        click.option(
+            "--id-columns", type=COUNT_OR_ZERO, help="Leading columns that identify the rows."
+        ),
+        click.option(
+            "--columns",
+            metavar="LIST",
+            help="The columns to read, by name or as for cut: 3-10,12,20-.  [default: all]",
+        ),
+    )
+
+
 def row_shape() -> Callable[[Function], Function]:
-    return _together(
+    return together(
         click.option("--shape", type=ShapeType(), help="Rows are images of this width and height."),
         click.option("--transpose", is_flag=True, help="With --shape: they run down the columns."),
     )
@@ -86,22 +124,22 @@ def check_row_shape(given: dict[str, Any]) -> None:
 
 
 def preprocessing() -> Callable[[Function], Function]:
-    return _together(
+    return together(
         click.option(
             "--window",
-            type=Number(3, reading.LARGEST_WINDOW, whole=True),
-            help=f"An odd side, for niblack and sauvola.  [default: {reading.DEFAULT_WINDOW}]",
+            type=Number(3, defaults.LARGEST_WINDOW, whole=True),
+            help=f"An odd side, for niblack and sauvola.  [default: {defaults.DEFAULT_WINDOW}]",
         ),
         click.option(
             "--niblack-k",
             type=Number(-100, 100),
-            help=f"On is above mean + k * deviation.  [default: {reading.DEFAULT_NIBLACK_K}]",
+            help=f"On is above mean + k * deviation.  [default: {defaults.DEFAULT_NIBLACK_K}]",
         ),
         click.option(
             "--threshold",
             type=Number(-LARGEST_FLOAT, LARGEST_FLOAT),
             help=f"A value is on above this; for images, a share of white.  "
-            f"[default: {reading.DEFAULT_THRESHOLD}]",
+            f"[default: {defaults.DEFAULT_THRESHOLD}]",
         ),
         click.option(
             "--size", type=ShapeType(), help="Crop images about the centre and resize them."

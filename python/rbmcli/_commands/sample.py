@@ -7,6 +7,7 @@ import click
 from rbmcli._commands import options
 from rbmcli._commands.console import Console
 from rbmcli._commands.value_types import COUNT, COUNT_OR_ZERO, Number
+from rbmcli._data.request import ReadingRequest
 from rbmcli._library.requests import DEFAULT_COUNT, DEFAULT_DENSITY, SAMPLERS, SamplingRequest
 
 _FORMATS = ("csv", "npy", "png", "gif", "webp")
@@ -56,6 +57,7 @@ _FORMATS = ("csv", "npy", "png", "gif", "webp")
 @click.option("--probabilities", is_flag=True, help="Write probabilities as rows, not states.")
 @options.output("-", _FORMATS)
 @options.column_names
+@options.reading()
 @options.seed
 @options.threads
 @options.quiet
@@ -77,6 +79,7 @@ def sample(**given: Any) -> None:
     sample_to_file(
         given["model"],
         options.gather(SamplingRequest, given),
+        options.gather(ReadingRequest, given),
         RowWriter(output, column_names=given["column_names"]),
         may_draw=given["format"] is None and not given["column_names"],
         run=Run.settle(given["seed"], given["threads"], Console(given["quiet"])),

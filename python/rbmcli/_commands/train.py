@@ -9,6 +9,7 @@ from rbmcli._commands import options
 from rbmcli._commands.console import Console
 from rbmcli._commands.value_types import COUNT, LARGEST_FLOAT, AutoList, Number
 from rbmcli._data.request import METHODS as BINARIZATIONS
+from rbmcli._data.request import ReadingRequest
 from rbmcli._library.requests import DEFAULT_MODEL, METHODS, RecipeRequest
 from rbmcli._system.errors import UsageError
 
@@ -51,6 +52,7 @@ _RATES = AutoList(Number(0, LARGEST_FLOAT))
     help="How grey levels become states; none keeps levels in [0, 1].",
 )
 @options.preprocessing()
+@options.reading()
 @click.option(
     "--out",
     "-o",
@@ -65,7 +67,8 @@ _RATES = AutoList(Number(0, LARGEST_FLOAT))
 def train(**given: Any) -> None:
     """Train one machine, or a stack of them.
 
-    DATA is image files, .npy arrays or folders of them; - or a pipe is standard input.
+    DATA is images, arrays or tables, in files, folders or archives; - or a pipe is standard input.
+    file:name chooses one of several arrays.
     --epochs, --updates, --lr and --weight-decay take one value, or one for each machine.
 
     \b
@@ -88,6 +91,7 @@ def train(**given: Any) -> None:
         given["demo"],
         given["out"],
         options.gather(RecipeRequest, given | {"visible": visible, "hidden": tuple(hidden)}),
+        options.gather(ReadingRequest, given),
         options.preprocessing_request(given["binarize"], given),
         Run.settle(given["seed"], given["threads"], Console(given["quiet"])),
     )

@@ -2,14 +2,24 @@
 
 import math
 import re
+import string
 from typing import Any
 
 import click
 
+from rbmcli._data.request import INPUT_FORMATS
 from rbmcli._data.shape import Shape
 
 # Far above any real use, and low enough that products of two stay within 64 bits.
 _LARGEST_COUNT = 2**31 - 1
+_DELIMITER_NAMES = {
+    "none": "",
+    "tab": "\t",
+    "\\t": "\t",
+    "space": " ",
+    "comma": ",",
+    "semicolon": ";",
+}
 
 
 class Number(click.ParamType[float]):
@@ -70,6 +80,24 @@ class ShapeType(click.ParamType[Shape]):
         if match is None:
             self.fail(f"{value!r} is not a width and a height, such as 64x64.", param, ctx)
         return Shape(int(match[1]), int(match[2]))
+
+
+class FormatType(click.Choice[str]):
+    def __init__(self) -> None:
+        super().__init__(INPUT_FORMATS)
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> str:
+        return super().convert("table" if value in ("csv", "tsv") else value, param, ctx)
+
+
+class DelimiterType(click.ParamType[str]):
+    name = "char"
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> str:
+        delimiter: str = _DELIMITER_NAMES.get(value, value)
+        if delimiter not in ("", "\t", " ", *set(string.punctuation) - set('"#+-.?')):
+            self.fail(f"{value!r} is not a delimiter such as , ; | tab, space or none.", param, ctx)
+        return delimiter
 
 
 class PathType(click.Path):

@@ -1,15 +1,15 @@
 """Settles a preprocessing from what the user asked and what the data is."""
 
+from dataclasses import replace
 from typing import TypeVar
 
 import numpy as np
-from numpy.typing import NDArray
 
 from rbmcli._data import request as defaults
 from rbmcli._data.binarization import TWO_VALUED, Binarization
-from rbmcli._data.block import usual_white
-from rbmcli._data.coding import ZERO_ONE, Coding, coding_of
-from rbmcli._data.grey import WHITE
+from rbmcli._data.block import Block
+from rbmcli._data.coding import USUAL, ZERO_ONE, Coding, coding_of
+from rbmcli._data.grey import WHITE, usual_white
 from rbmcli._data.layout import Layout, square
 from rbmcli._data.preprocessing import Preprocessing
 from rbmcli._data.request import PreprocessingRequest
@@ -30,12 +30,33 @@ def decide(
 ) -> Preprocessing:
     """`visible` is the first number of --layers, if there is one."""
     coding = None if survey.has_pictures else coding_of(survey.values)
+    table = survey.first_table
     if survey.shapes:
-        return _for_images(survey, request, report, visible, coding or ZERO_ONE)
+        settled = _for_images(survey, request, report, visible, coding or ZERO_ONE)
+    else:
+        assert table is not None
+        settled = _for_tables(table, request, report, visible, coding)
+    if table is None or table.columns is None or table.columns.is_plain:
+        return settled
+    return replace(settled, columns=table.columns)
 
-    assert survey.table_width is not None
-    if visible not in (None, survey.table_width):
-        raise _mismatch(visible, f"rows of {survey.table_width:,} values")
+
+def takes_as_two_toned(survey: Survey, request: PreprocessingRequest) -> bool:
+    """Whether `auto` finds no more than two levels in the images, and so leaves them alone."""
+    guessed = request.method == "auto" and request.threshold is None
+    return guessed and 0 < len(np.flatnonzero(survey.tones)) <= 2
+
+
+def _for_tables(
+    table: Block,
+    request: PreprocessingRequest,
+    report: Reporter,
+    visible: int | None,
+    coding: Coding | None,
+) -> Preprocessing:
+    width = table.values.shape[1]
+    if visible not in (None, width):
+        raise _mismatch(visible, f"rows of {width:,} values")
     if request.size is not None or request.method in ("niblack", "sauvola", "otsu"):
         option = "--size" if request.size is not None else request.method
         raise UsageError(f"{option} is for images. If the rows are images, give --shape WxH.")
@@ -45,14 +66,24 @@ def decide(
     binarization = _with_settings(method, defaults.DEFAULT_THRESHOLD, request, report)
     if method != TWO_VALUED:
         report.note(f"binarisation: {binarization}")
-        return Preprocessing(survey.table_width, binarization)
+        return Preprocessing(width, binarization)
     if coding not in (None, ZERO_ONE):
         report.note(f"two-valued rows: {coding[0]:g} is off and {coding[1]:g} is on")
     # With no coding, applying this fails at the first cell that is out of place, and names it.
-    likeliest = coding or (
-        (-1, 1) if {-1, 1} <= survey.values and 0 not in survey.values else ZERO_ONE
-    )
-    return Preprocessing(survey.table_width, binarization, likeliest)
+    return Preprocessing(width, binarization, coding or _likeliest_coding(table), words=table.words)
+
+
+def _likeliest_coding(table: Block) -> Coding:
+    """The first rows' two values if they have nearly no others, else the nearest usual pair."""
+    values, counts = np.unique(table.values, return_counts=True)
+    commonest = np.argsort(-counts, kind="stable")[:2]
+    if (
+        len(values) > 1
+        and counts[commonest].sum() > 0.9 * counts.sum()
+        and min(counts[commonest]) > 1
+    ):
+        return coding_of(set(values[commonest].astype(float).tolist())) or ZERO_ONE
+    return max(USUAL, key=lambda pair: int(counts[np.isin(values, pair)].sum()))
 
 
 def _for_images(
@@ -63,7 +94,7 @@ def _for_images(
     coding: Coding,
 ) -> Preprocessing:
     shape = _image_shape(survey, request, visible)
-    method, threshold, reason = _method_for_images(survey.tones, request)
+    method, threshold, reason = _method_for_images(survey, request)
     scale = _own_scale(survey.extremes)
     if scale is not None and survey.extremes is not None and reason:
         threshold = (sum(survey.extremes) / 2 - scale[0]) / (scale[1] - scale[0])
@@ -75,7 +106,7 @@ def _for_images(
     found += ["black is {:g} and white is {:g}".format(*scale)] if scale else []
     found += [reason] if reason else []
     report.note(f"{', '.join(found)}; binarisation: {binarization}")
-    if request.shape is not None and not survey.has_tables:
+    if request.shape is not None and survey.first_table is None:
         report.warn("--shape has no effect: it is for tables. --size resizes images.")
     if survey.has_image_arrays and shape.width in (3, 4) and shape.height >= 16:
         report.warn("if the array is one colour image, give it a first axis of length 1.")
@@ -116,9 +147,7 @@ def _mismatch(visible: int | None, found: str) -> RbmError:
     )
 
 
-def _method_for_images(
-    tones: NDArray[np.int64], request: PreprocessingRequest
-) -> tuple[str, float, str]:
+def _method_for_images(survey: Survey, request: PreprocessingRequest) -> tuple[str, float, str]:
     """The method, its threshold unless one is given, and the reason for choosing it."""
     if request.threshold is not None and not 0 <= request.threshold <= 1:
         raise UsageError(
@@ -127,12 +156,13 @@ def _method_for_images(
         )
     if request.method != "auto":
         return request.method, defaults.DEFAULT_THRESHOLD, ""
+    tones = survey.tones
     present = np.flatnonzero(tones)
     if request.threshold is not None or len(present) == 1:
         return "threshold", defaults.DEFAULT_THRESHOLD, ""
     darkest, lightest = int(present[0]), int(present[-1])
     middle = (darkest + lightest) / 2 / WHITE
-    if len(present) == 2:
+    if takes_as_two_toned(survey, request):
         return "threshold", middle, "two-valued and so left as they are"
     quarter = (lightest - darkest) // 4
     in_between = tones[darkest + quarter + 1 : lightest - quarter].sum() / tones.sum()

@@ -24,7 +24,7 @@ def demo_faces() -> Block:
     """The same faces at every call."""
     chance = random.Random(1986)
     faces = np.stack([np.asarray(_Face(chance).draw()) for _ in range(_FACES)])
-    return Block(NAME, faces, (0, 255), tuple(f"demo-{number}" for number in range(_FACES)))
+    return Block.of_pictures(faces, [f"demo-{number}" for number in range(_FACES)], 255, NAME)
 
 
 class _Face:

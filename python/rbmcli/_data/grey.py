@@ -9,8 +9,17 @@ from PIL import Image, ImageOps
 from rbmcli._data.shape import Shape
 
 WHITE = 65535
+USUAL_WHITES = (1, 255, 65535)
+OVERSHOOT = 0.05  # of white, as resampling leaves it
 
 Grey = NDArray[np.uint16]  # (images, height, width)
+
+
+def usual_white(darkest: float, lightest: float) -> float | None:
+    """The first of the usual whites whose range holds these."""
+    if darkest < -OVERSHOOT * abs(lightest):
+        return None
+    return next((white for white in USUAL_WHITES if lightest <= (1 + OVERSHOOT) * white), None)
 
 
 def to_grey(images: NDArray[Any], black_and_white: tuple[float, float]) -> Grey:

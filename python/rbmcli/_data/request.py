@@ -1,9 +1,11 @@
-"""What the user asked of preprocessing. It imports nothing heavy, as options are parsed into it."""
+"""What the user asked of reading and preprocessing. Options are parsed into these, so nothing heavy
+is imported."""
 
 from dataclasses import dataclass
 
 from rbmcli._data.shape import Shape
 
+INPUT_FORMATS = ("table", "image", "npy", "npz", "idx", "mat", "hdf5")
 METHODS = ("auto", "niblack", "sauvola", "otsu", "threshold", "sample")
 DEFAULT_WINDOW = 25
 LARGEST_WINDOW = 32767
@@ -22,3 +24,20 @@ class PreprocessingRequest:
     size: Shape | None = None  # what images are resized to
     shape: Shape | None = None  # what the rows of tables are images of
     transpose: bool = False
+
+    @property
+    def takes_any_number(self) -> bool:
+        """Whether a table may hold more than two values."""
+        return self.method != "auto" or self.threshold is not None or self.shape is not None
+
+
+@dataclass(frozen=True)
+class ReadingRequest:
+    """Settles what readers would otherwise guess."""
+
+    input_format: str | None = None
+    delimiter: str | None = None  # one character, or "" for bits with no separator
+    decimal_comma: bool = False
+    header: bool | None = None
+    id_columns: int | None = None
+    columns: str | None = None

@@ -1,141 +1,169 @@
-"""The files that DATA stands for, and their rows."""
+"""The rows that DATA stands for: through folders and archives to the reader of each file."""
 
-import io
 import os
-import re
-from collections.abc import Generator, Iterator, Sequence
-from dataclasses import dataclass
-from pathlib import Path
-from typing import BinaryIO
+from collections.abc import Generator, Iterable, Iterator, Sequence
+from dataclasses import replace
 
-from rbmcli._data.block import Block, join_pictures
-from rbmcli._data.readers import KNOWN_FORMATS, READERS
-from rbmcli._system import standard_input
-from rbmcli._system.errors import RbmError, file_error
+from rbmcli._data import readers
+from rbmcli._data.block import Block
+from rbmcli._data.files import tar_archive, zip_archive
+from rbmcli._data.files.compression import decompressed
+from rbmcli._data.files.content import Content, NotData
+from rbmcli._data.files.entry import Entry, has_pictures
+from rbmcli._data.files.paths import Folder, NamedFile, find
+from rbmcli._data.readers import npz
+from rbmcli._data.reading import Reading
+from rbmcli._data.settling import join_pictures, settle
+from rbmcli._system.errors import RbmError
 from rbmcli._system.reporter import Reporter
-from rbmcli._system.text import counted
+from rbmcli._system.text import counted, listed
 
-DATA_EXTENSIONS = tuple(extension for reader in READERS for extension in reader.EXTENSIONS)
-
-
-@dataclass
-class _File:
-    path: str
-    may_be_stray: bool = False
-    content: bytes | None = None  # of a pipe, which can be read only once
-
-    @property
-    def name(self) -> str:
-        return standard_input.name_of(self.path)
-
-    def open(self, report: Reporter) -> BinaryIO:
-        if self.content is None:
-            if self.path == "-":
-                self.content = standard_input.read_all(report)
-            else:
-                stream = open(self.path, "rb")  # noqa: PTH123, SIM115
-                if stream.seekable():
-                    return stream
-                with stream:
-                    self.content = stream.read()
-        return io.BytesIO(self.content)
+_MOST_NOTES = 3
 
 
 class Sources:
-    """Iterating gives the blocks of every file in order, and may be repeated."""
+    """Iterating gives the blocks of every file in order. For training it may be repeated."""
 
-    def __init__(self, paths: Sequence[str], report: Reporter) -> None:
-        self._given = paths
+    def __init__(self, arguments: Sequence[str], reading: Reading, report: Reporter) -> None:
+        self._reading = reading
         self._report = report
-        self._strays: list[str] = []
-        self._files: list[_File] = []
+        again = reading.deciding_rows is None
+        self._given = [find(argument, again, report) for argument in arguments]
         self._read_before = False
-        for path in paths:
-            try:
-                if path != "-" and os.path.isdir(path):  # noqa: PTH112
-                    self._add_folder(path, frozenset())
-                    continue
-                if path != "-":
-                    os.stat(path)  # noqa: PTH116
-            except OSError as error:
-                raise file_error(error.filename or path, "read", error) from error
-            self._files.append(_File(path))
 
     def paths(self, output: str) -> list[str]:
         """Those that `output` must not replace. It may be a stray file, such as an older model."""
+        paths = [given.path for given in self._given if isinstance(given, NamedFile)]
         real = os.path.realpath(output)
-        exists = Path(real).is_file()
-        return [
-            file.path
-            for file in self._files
-            if not file.may_be_stray
-            or (exists and os.path.realpath(file.path) == real and any(self._read(file)))
-        ]
+        for given in self._given:
+            if isinstance(given, Folder) and os.path.isfile(real):  # noqa: PTH113
+                same = [entry for entry in given.entries if os.path.realpath(entry.name) == real]
+                if any(_Walk(self._reading).members(same, has_pictures(given.entries))):
+                    paths.append(real)
+        return paths
 
     def __iter__(self) -> Iterator[Block]:
-        return join_pictures(self._blocks())
-
-    def _blocks(self) -> Iterator[Block]:
-        strays = list(self._strays)
-        found = False
-        with self._report.progress("reading", len(self._files), "files") as advance:
-            for file in self._files:
-                if (yield from self._read(file)):
-                    found = True
-                else:
-                    strays.append(file.name)
-                advance(1)
-        passed_over = ""
-        if strays:
-            examples = ", ".join(strays[:3]) + (", ..." if len(strays) > 3 else "")
-            passed_over = (
-                f"passed over {counted(len(strays), 'hidden or unknown file')}: {examples}"
-            )
-        if not found:
-            reason = f" ({passed_over})" if strays else ""
-            raise RbmError(
-                f"{', '.join(self._given)}: holds no file that is {KNOWN_FORMATS}{reason}."
-            )
-        if strays and not self._read_before:
-            self._report.note(passed_over)
+        walk = _Walk(self._reading)
+        with self._report.progress("reading", None, "rows") as advance:
+            for block in join_pictures(self._blocks(walk)):
+                yield block
+                advance(len(block))
+        if not self._read_before:
+            for note in walk.notes():
+                self._report.note(note)
         self._read_before = True
 
-    def _read(self, file: _File) -> Generator[Block, None, bool]:
-        """Returns whether the file was data."""
-        try:
-            with file.open(self._report) as stream:
-                for reader in READERS:
-                    stream.seek(0)
-                    if (blocks := reader.read(stream, file.name)) is not None:
-                        yield from blocks
-                        return True
-                empty = stream.seek(0, os.SEEK_END) == 0
-        except OSError as error:
-            raise file_error(file.name, "read", error) from error
-        if file.may_be_stray:
-            return False
-        problem = "is empty" if empty else f"is damaged, or is not {KNOWN_FORMATS}"
-        raise RbmError(f"{file.name}: {problem}.")
-
-    def _add_folder(self, folder: str, above: frozenset[Path]) -> None:
-        real = Path(folder).resolve()
-        if real in above:  # a link back to a folder that is being read
-            return
-        with os.scandir(folder) as listing:
-            entries = sorted(listing, key=lambda entry: _natural_order(entry.name))
-        for entry in entries:
-            named_as_data = entry.name.lower().endswith(DATA_EXTENSIONS)
-            if entry.name.startswith("."):
-                self._strays.append(entry.path)
-            elif entry.is_dir():
-                self._add_folder(entry.path, above | {real})
-            elif entry.is_file() or (named_as_data and entry.is_symlink()):
-                self._files.append(_File(entry.path, may_be_stray=not named_as_data))
+    def _blocks(self, walk: "_Walk") -> Iterator[Block]:
+        for given in self._given:
+            if isinstance(given, Folder):
+                yield from walk.members(given.entries, has_pictures(given.entries))
             else:
-                self._strays.append(entry.path)
+                with given.open() as content:
+                    yield from walk.file(decompressed(content), given.part)
+        if not walk.files:
+            raise walk.nothing_in(", ".join(given.name for given in self._given))
 
 
-def _natural_order(name: str) -> tuple[list[str | int], str]:
-    """2.png comes before 10.png, in any locale."""
-    parts = re.split(r"([0-9]+)", name.casefold())
-    return [int(part) if position % 2 else part for position, part in enumerate(parts)], name
+class _Walk:
+    """One pass over the files."""
+
+    def __init__(self, reading: Reading) -> None:
+        self._reading = reading
+        self.files = 0  # that had rows
+        self._strays = 0
+        self._stray_names: list[str] = []  # the first few
+        self._remarks: dict[str, str] = {}  # and the first file of each
+        self._more_remarks = 0
+
+    def file(
+        self, content: Content, part: str | None = None, may_be_stray: bool = False
+    ) -> Iterator[Block]:
+        if not content.head:
+            raise NotData(f"{content.name} is empty.")
+        if tar_archive.recognises(content.head):
+            yield from self._archive(content, part, *tar_archive.entries(content))
+        elif zip_archive.recognises(content.head):
+            entries = zip_archive.entries(content)
+            if npz.recognises(content, entries, self._reading):
+                yield from self._rows(content, npz.read(content, entries, part, self._reading))
+            else:
+                yield from self._archive(content, part, entries, has_pictures(entries))
+        else:
+            reading = replace(self._reading, may_be_stray=may_be_stray)
+            yield from self._rows(content, readers.read(content, part, reading))
+
+    def members(self, entries: Iterable[Entry], among_pictures: bool) -> Iterator[Block]:
+        """Beside pictures or .npy files, any other format is taken for labels or a backup."""
+        for entry in entries:
+            among_pictures |= entry.is_picture_or_npy
+            if not (yield from self._member(entry, among_pictures)):
+                self._strays += 1
+                self._stray_names = [*self._stray_names, entry.name][:4]
+
+    def notes(self) -> list[str]:
+        notes = [f"{name}: {remarks}" for remarks, name in self._remarks.items()]
+        if self._more_remarks:
+            notes[-1] += f"; like things in {counted(self._more_remarks, 'more file')}"
+        return notes + [self._passed_over()] * bool(self._strays)
+
+    def nothing_in(self, name: str) -> RbmError:
+        reason = f" ({self._passed_over()})" if self._strays else ""
+        return NotData(f"{name}: holds no file that is {readers.KNOWN_FORMATS}{reason}.")
+
+    def _archive(
+        self, content: Content, part: str | None, entries: Iterable[Entry], among_pictures: bool
+    ) -> Iterator[Block]:
+        before = self.files
+        if part is None:
+            yield from self.members(entries, among_pictures)
+        else:
+            wanted = part.removeprefix("./").rstrip("/")
+            for entry in entries:
+                path = entry.path.removeprefix("./")
+                if path == wanted and entry.open is not None:
+                    with entry.open() as member:
+                        yield from self.file(decompressed(member))
+                elif path.startswith(f"{wanted}/"):
+                    yield from self.members([entry], among_pictures)
+        if self.files == before:
+            raise self.nothing_in(content.name if part is None else f"{content.name}:{part}")
+
+    def _member(self, entry: Entry, among_pictures: bool) -> Generator[Block, None, bool]:
+        """Returns whether it was data."""
+        if entry.open is None or entry.is_hidden:
+            return False
+        only_pictures = entry.is_named_as_other or among_pictures
+        try:
+            with entry.open() as content:
+                if entry.is_picture_or_npy or not only_pictures:
+                    content = decompressed(content)
+                if only_pictures:
+                    yield from self._rows(
+                        content, readers.read_picture_or_npy(content, self._reading)
+                    )
+                else:
+                    yield from self.file(content, may_be_stray=not entry.is_named_as_data)
+        except NotData:
+            if entry.is_picture_or_npy or (entry.is_named_as_data and not among_pictures):
+                raise
+            return False
+        return True
+
+    def _rows(self, content: Content, blocks: Iterator[Block]) -> Iterator[Block]:
+        block = None
+        for block in settle(blocks, self._reading, content.remarks):
+            if self._reading.columns is None and block.columns and block.columns.header:
+                self._reading = replace(self._reading, columns=block.columns)
+            yield block
+        if block is None:
+            raise RbmError(f"{content.name}: has only empty rows.")
+        self.files += 1
+        remarks = ", ".join(content.remarks)
+        if remarks in self._remarks or (remarks and len(self._remarks) == _MOST_NOTES):
+            self._more_remarks += 1
+        elif remarks:
+            self._remarks[remarks] = content.name
+
+    def _passed_over(self) -> str:
+        files = counted(self._strays, "hidden or other file")
+        return f"passed over {files}: {listed(self._stray_names)}"

@@ -17,28 +17,27 @@ class Survey:
         self.tones = np.zeros(WHITE + 1, np.int64)  # how many pixels have each grey level
         self.has_pictures = False
         self.has_image_arrays = False
-        self.table_width: int | None = None  # of the first table that is not images
         self.extremes: tuple[float, float] | None = None  # of images whose white is a guess
-        self.has_tables = False
         self.values: set[float] = set()  # those outside image files, up to the first three
+        self.first_table: Block | None = None  # its first rows
 
     def add(self, block: Block) -> None:
-        if block.picture_names:
+        if block.is_pictures:
             self.has_pictures = True
         else:
             self._add_values(block)
-        self.has_tables |= block.is_table
+        if block.is_table and self.first_table is None:
+            self.first_table = next(block.pieces())
         shape = self._shape_of(block)
         if shape is None:
-            self.table_width = self.table_width or block.values.shape[1]
             return
-        self.has_image_arrays |= not block.picture_names
+        self.has_image_arrays |= not block.is_pictures
         self.shapes[shape] += len(block)
         if block.extremes is not None:
             ends = (*block.extremes, *(self.extremes or ()))
             self.extremes = (min(ends), max(ends))
         for piece in block.pieces():
-            levels = to_grey(piece.values, piece.black_and_white)
+            levels = to_grey(piece.values, piece.scale)
             self.tones += np.bincount(levels.ravel(), minlength=len(self.tones))
 
     def check_no_new_tone(self, block: Block) -> None:
@@ -46,7 +45,7 @@ class Survey:
         if self._shape_of(block) is None:
             return
         for piece in block.pieces():
-            if (new := self.tones[to_grey(piece.values, piece.black_and_white)] == 0).any():
+            if (new := self.tones[to_grey(piece.values, piece.scale)] == 0).any():
                 raise piece.bad_cell(new, "the first rows had no such level. Give a --method.")
 
     def _shape_of(self, block: Block) -> Shape | None:
@@ -56,7 +55,7 @@ class Survey:
         if shape is not None and shape.pixels != block.values.shape[1]:
             raise RbmError(
                 f"{block.source}: has rows of {block.values.shape[1]:,} values, "
-                f"but --shape {shape} needs {shape.pixels:,}."
+                f"but --shape {shape} needs {shape.pixels:,}.{block.surplus_hint(shape.pixels)}"
             )
         return shape
 

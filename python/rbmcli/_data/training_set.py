@@ -8,6 +8,7 @@ import numpy as np
 
 from rbmcli._data.binarization import Levels, Units
 from rbmcli._data.block import Block
+from rbmcli._data.converting import Converter
 from rbmcli._data.deciding import decide
 from rbmcli._data.preprocessing import Preprocessing
 from rbmcli._data.request import PreprocessingRequest
@@ -58,7 +59,9 @@ def survey_all(
 
 
 def collect(blocks: Iterable[Block], preprocessing: Preprocessing, report: Reporter) -> TrainingSet:
-    pieces = (rows.units for rows in preprocessing.apply(blocks, report))
+    pieces = (
+        rows.units for rows in Converter(preprocessing, report, from_model=False).rows(blocks)
+    )
     if not preprocessing.binarization.keeps_levels:
         pieces = (np.packbits(piece.view(np.uint8), axis=1, bitorder="little") for piece in pieces)
     return TrainingSet(np.ascontiguousarray(np.concatenate(list(pieces))), preprocessing)

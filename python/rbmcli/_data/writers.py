@@ -1,7 +1,6 @@
 """Rows to CSV and .npy."""
 
 import io
-import re
 import shutil
 import tempfile
 from collections.abc import Iterable, Sequence
@@ -14,14 +13,28 @@ from numpy.typing import NDArray
 from rbmcli._data import coding as codings
 from rbmcli._data.binarization import Units
 from rbmcli._data.coding import Coding
+from rbmcli._data.preprocessing import Preprocessing
+from rbmcli._data.tables.names import write_name
+from rbmcli._native import core
 from rbmcli._system.errors import UsageError
 from rbmcli._system.output import Output
-from rbmcli._system.text import printable
 
 
 class NamedRows(NamedTuple):
     units: Units
     names: Sequence[str] = ()
+
+
+class Style(NamedTuple):
+    """What the columns are called, and how states are written."""
+
+    header: Sequence[str] = ()
+    coding: Coding = codings.ZERO_ONE
+    words: tuple[str, str] | None = None  # in text, in place of the coding
+
+    @classmethod
+    def like_the_data(cls, preprocessing: Preprocessing) -> "Style":
+        return cls(preprocessing.unit_names, preprocessing.coding, preprocessing.words)
 
 
 @dataclass(frozen=True)
@@ -35,49 +48,31 @@ class RowWriter:
             option = "--names" if self.names else "--column-names"
             raise UsageError(f"{option} is for CSV, not {self.output.format}.")
 
-    def write(self, pieces: Iterable[NamedRows], coding: Coding, count: int | None = None) -> None:
-        """States are written as the two values of `coding`. Give `count` if it is known."""
+    def write(self, pieces: Iterable[NamedRows], style: Style, count: int | None = None) -> None:
+        """Give `count` if it is known."""
         with self.output.open() as stream:
             if self.output.format == "csv":
-                self._write_csv(stream, pieces, coding)
+                self._write_csv(stream, pieces, style)
             else:
-                _write_npy(stream, (_values(piece.units, coding) for piece in pieces), count)
+                _write_npy(stream, (_values(piece.units, style.coding) for piece in pieces), count)
 
-    def _write_csv(self, stream: BinaryIO, pieces: Iterable[NamedRows], coding: Coding) -> None:
+    def _write_csv(self, stream: BinaryIO, pieces: Iterable[NamedRows], style: Style) -> None:
+        words = style.words or (str(style.coding[0]), str(style.coding[1]))
         for number, (units, names) in enumerate(pieces):
             if number == 0 and self.column_names:
-                columns = ["name"] * self.names + [f"v{unit}" for unit in range(units.shape[1])]
-                stream.write(",".join(columns).encode() + b"\n")
-            text = _lines(units, coding)
+                header = ["name"] * self.names + list(style.header)
+                stream.write(b",".join(map(write_name, header)) + b"\n")
+            rows: NDArray[Any] = np.ascontiguousarray(units)
+            text = (
+                core.print_states(rows, words)
+                if rows.dtype == np.uint8
+                else core.print_numbers(rows)
+            )
             if self.names:
-                lines = zip(names, text.splitlines(keepends=True), strict=True)
-                text = b"".join(_field(name) + b"," + line for name, line in lines)
+                lines = zip(names, io.BytesIO(text), strict=True)
+                text = b"".join(b"%b,%b" % (write_name(name), line) for name, line in lines)
             stream.write(text)
             stream.flush()
-
-
-def _lines(units: Units, coding: Coding) -> bytes:
-    if units.dtype != np.uint8:
-        line = ",".join(["%.7g"] * units.shape[1]) + "\n"
-        return "".join(line % tuple(row) for row in units.tolist()).encode()
-    text = np.full((len(units), 2 * units.shape[1]), ord(","), np.uint8)
-    text[:, -1] = ord("\n")
-    if coding == codings.ZERO_ONE:
-        text[:, ::2] = units + ord("0")
-        return text.tobytes()
-    text[:, ::2] = units
-    off, on = (str(value).encode() for value in coding)
-    return text.tobytes().replace(b"\0", off).replace(b"\1", on)
-
-
-def _field(name: str) -> bytes:
-    """A name as one CSV field, which a spreadsheet will not run as a formula."""
-    text = printable(name)
-    if re.match(r"\s*[-+=@']", text):
-        text = f"'{text}"
-    if re.search(r'[",;]', text):
-        text = '"' + text.replace('"', '""') + '"'
-    return text.encode()
 
 
 def _values(units: Units, coding: Coding) -> NDArray[Any]:

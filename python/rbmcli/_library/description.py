@@ -1,9 +1,10 @@
 """What `rbm info` says of a model."""
 
+from rbmcli._data.columns import Columns
 from rbmcli._library.model import History, Model
 from rbmcli._library.training import METHOD_NAMES
 from rbmcli._parameters.tensor_file import Record
-from rbmcli._system.text import counted
+from rbmcli._system.text import counted, listed, printable
 
 
 def as_record(model: Model) -> Record:
@@ -16,14 +17,28 @@ def as_text(model: Model) -> str:
     rows = f"rows of {counted(preprocessing.width, 'value')}"
     if layout is not None:
         rows = f"{layout.shape} images{', stored column by column' if layout.transposed else ''}"
-    lines = {
-        "layers": f"{'-'.join(map(str, model.layers))}, binary units",
-        "parameters": f"{as_record(model)['parameters']:,}",
-        "input": rows,
-        "binarisation": str(preprocessing.binarization),
-        "values": "{} is off, {} is on".format(*preprocessing.coding),
-    } | (_training(model.history) if model.history else {"training": "not recorded"})
+    lines = (
+        {
+            "layers": f"{'-'.join(map(str, model.layers))}, binary units",
+            "parameters": f"{as_record(model)['parameters']:,}",
+            "input": rows,
+            "binarisation": str(preprocessing.binarization),
+            "values": "{} is off, {} is on".format(*(preprocessing.words or preprocessing.coding)),
+        }
+        | _columns(preprocessing.columns)
+        | (_training(model.history) if model.history else {"training": "not recorded"})
+    )
     return "\n".join(f"{name:<14}{text}" for name, text in lines.items())
+
+
+def _columns(columns: Columns | None) -> dict[str, str]:
+    if columns is None:
+        return {}
+    lines = {
+        "columns": listed(columns.names, 6),
+        "identifiers": listed([columns.describe(position) for position in columns.identifiers]),
+    }
+    return {name: printable(text) for name, text in lines.items() if text}
 
 
 def _training(history: History) -> dict[str, str]:

@@ -2,9 +2,8 @@
 
 import numpy as np
 
-from rbmcli._data.coding import ZERO_ONE
 from rbmcli._data.layout import Layout
-from rbmcli._data.writers import NamedRows, RowWriter
+from rbmcli._data.writers import NamedRows, RowWriter, Style
 from rbmcli._library import model as models
 from rbmcli._library.requests import DEFAULT_KERNELS
 from rbmcli._library.run import Run
@@ -39,5 +38,5 @@ def kernels_to_file(
     else:
         if count is not None:
             run.report.warn("--count is for pictures: an array holds every unit.")
-        RowWriter(output).write([NamedRows(products[-1])], ZERO_ONE, model.layers[0])
+        RowWriter(output).write([NamedRows(products[-1])], Style(), model.layers[0])
     output.announce(run.report)

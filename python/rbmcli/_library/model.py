@@ -1,10 +1,12 @@
 """A trained stack, with all that is needed to read the user's files as its training did."""
 
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
 from rbmcli._data.binarization import TWO_VALUED, Binarization
+from rbmcli._data.columns import Columns
+from rbmcli._data.files.paths import NamedFile
 from rbmcli._data.layout import Layout
 from rbmcli._data.preprocessing import Preprocessing
 from rbmcli._data.shape import Shape
@@ -12,8 +14,7 @@ from rbmcli._library.recipe import Recipe
 from rbmcli._parameters import tensor_file
 from rbmcli._parameters.machine import Machine, layer_sizes, machines_in
 from rbmcli._parameters.tensor_file import Record, Tensors
-from rbmcli._system import standard_input
-from rbmcli._system.errors import RbmError, UsageError, file_error
+from rbmcli._system.errors import RbmError, UsageError
 from rbmcli._system.reporter import Reporter
 from rbmcli._system.text import counted
 
@@ -37,12 +38,9 @@ class History:
 @dataclass(frozen=True)
 class Model:
     tensors: Tensors
+    machines: tuple[Machine, ...]  # those in the tensors
     preprocessing: Preprocessing
     history: History | None  # None for bare tensors from another program
-    machines: tuple[Machine, ...] = field(init=False)
-
-    def __post_init__(self) -> None:
-        object.__setattr__(self, "machines", machines_in(self.tensors))
 
     @property
     def layers(self) -> list[int]:
@@ -63,39 +61,56 @@ class Model:
         history = (
             asdict(self.history) if self.history else dict.fromkeys(("recipe", "seed", "inputs"))
         )
-        return history | {
-            "units": [{"kind": "binary", "count": preprocessing.width}],
-            "image_shape": layout and layout.shape._asdict(),
-            "preprocessing": asdict(preprocessing.binarization)
-            | {
-                "coding": preprocessing.coding,
-                "transpose": layout is not None and layout.transposed,
-                "table_shape": preprocessing.table_shape and preprocessing.table_shape._asdict(),
-                "resize_asked": preprocessing.resize_asked,
-                "black_and_white": preprocessing.black_and_white,
+        # These are left out where there is nothing to say, as files without them are read.
+        columns = preprocessing.columns
+        optional = {
+            "columns": columns
+            and {
+                "count": columns.count,
+                "values": list(columns.values),
+                "identifiers": list(columns.identifiers),
+                "header": list(columns.header),
             },
+            "words": preprocessing.words,
         }
+        return (
+            history
+            | {key: value for key, value in optional.items() if value}
+            | {
+                "units": [{"kind": "binary", "count": preprocessing.width}],
+                "image_shape": layout and layout.shape._asdict(),
+                "preprocessing": asdict(preprocessing.binarization)
+                | {
+                    "coding": preprocessing.coding,
+                    "transpose": layout is not None and layout.transposed,
+                    "table_shape": preprocessing.table_shape
+                    and preprocessing.table_shape._asdict(),
+                    "resize_asked": preprocessing.resize_asked,
+                    "black_and_white": preprocessing.black_and_white,
+                },
+            }
+        )
 
     def to_bytes(self) -> bytes:
         return tensor_file.encode(self.tensors, self.record())
 
 
 def load(path: str, report: Reporter) -> Model:
-    name = standard_input.name_of(path)
-    try:
-        content = standard_input.read_all(report) if path == "-" else Path(path).read_bytes()
-    except FileNotFoundError as error:
+    file = NamedFile(path, report)
+    name = file.name
+    if path != "-" and not Path(path).exists():
         raise RbmError(
             f"{name}: no such model file. Make one with `rbm train`, or name one with --model."
-        ) from error
-    except OSError as error:
-        raise file_error(name, "read", error) from error
+        )
+    with file.open() as opened:
+        content = tensor_file.take(opened.read, name)
     tensors, record = tensor_file.decode(content, name)
     try:
-        width = layer_sizes(machines_in(tensors))[0]
+        machines = machines_in(tensors)
+        width = layer_sizes(machines)[0]
         if record is None:
-            return Model(tensors, Preprocessing(width, Binarization(TWO_VALUED)), None)
-        return Model(tensors, _preprocessing(record, width), _history(record))
+            return Model(tensors, machines, Preprocessing(width, Binarization(TWO_VALUED)), None)
+        return Model(tensors, machines, _preprocessing(record, width), _history(record))
     except ValueError as error:
         raise RbmError(f"{name}: is not a model: {error}.") from error
     except (KeyError, TypeError) as error:
@@ -113,6 +128,8 @@ def _preprocessing(record: Record, width: int) -> Preprocessing:
         table_shape and Shape(**table_shape),
         settings["resize_asked"],
         settings["black_and_white"] and tuple(settings["black_and_white"]),
+        Columns(**record["columns"]) if "columns" in record else None,
+        tuple(record["words"]) if "words" in record else None,
     )
 
 

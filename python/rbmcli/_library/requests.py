@@ -1,4 +1,4 @@
-"""What the user asked of training and sampling. Options are parsed into these, so nothing heavy
+"""What the user asked of each command. Options are parsed into these, so nothing heavy
 is imported."""
 
 from dataclasses import dataclass
@@ -9,6 +9,7 @@ DEFAULT_MODEL = "model.safetensors"
 DEFAULT_COUNT = 64
 DEFAULT_DENSITY = 0.15
 DEFAULT_KERNELS = 36
+DEFAULT_FILLING_STEPS = 100
 
 
 @dataclass(frozen=True)
@@ -38,3 +39,13 @@ class SamplingRequest:
     start: tuple[str, ...] = ()
     site_weights: str | None = None
     probabilities: bool = False
+
+
+@dataclass(frozen=True)
+class ReconstructionRequest:
+    depth: int = 1
+    steps: int | None = None
+    probabilities: bool = False
+    draw: bool = False
+    only_missing: bool = False
+    mask: str | None = None

@@ -6,6 +6,7 @@ import numpy as np
 
 from rbmcli._data.binarization import Levels, Units
 from rbmcli._data.block import Block
+from rbmcli._data.converting import Converter
 from rbmcli._library.model import Model
 from rbmcli._library.pacing import Pacer
 from rbmcli._library.requests import DEFAULT_COUNT, DEFAULT_DENSITY, SamplingRequest
@@ -37,7 +38,7 @@ class Sampling:
             density = DEFAULT_DENSITY if request.density is None else request.density
             self._starts = np.full((1, model.layers[0]), density, np.float32)
         else:
-            pieces = model.preprocessing.apply(start, run.report)
+            pieces = Converter(model.preprocessing, run.report, from_model=True).rows(start)
             self._starts = np.concatenate([piece.units for piece in pieces])
         self.count = request.count or (DEFAULT_COUNT if start is None else len(self._starts))
 

@@ -3,8 +3,9 @@
 import shutil
 import sys
 
+from rbmcli._data.request import ReadingRequest
 from rbmcli._data.sources import Sources
-from rbmcli._data.writers import NamedRows, RowWriter
+from rbmcli._data.writers import NamedRows, RowWriter, Style
 from rbmcli._library import model as models
 from rbmcli._library.requests import SamplingRequest
 from rbmcli._library.run import Run
@@ -17,7 +18,12 @@ _DRAWN_IN_TEXT = 4
 
 
 def sample_to_file(
-    model_path: str, request: SamplingRequest, writer: RowWriter, may_draw: bool, run: Run
+    model_path: str,
+    request: SamplingRequest,
+    reading: ReadingRequest,
+    writer: RowWriter,
+    may_draw: bool,
+    run: Run,
 ) -> None:
     """`may_draw` lets a terminal have images in text instead of rows."""
     inputs = [model_path, *request.start, *filter(None, [request.site_weights])]
@@ -25,7 +31,7 @@ def sample_to_file(
         raise UsageError("standard input can be only one of --model, --start and --site-weights.")
     output = writer.output
     model = models.load(model_path, run.report)
-    start = Sources(request.start, run.report)
+    start = Sources(request.start, model.preprocessing.reading(reading), run.report)
     output.check([*inputs, *start.paths(output.path)])
     sampling = Sampling(model, request, start if request.start else None, run)
     layout = model.preprocessing.layout
@@ -41,7 +47,7 @@ def sample_to_file(
 
     if output.format in ("csv", "npy"):
         pieces = map(NamedRows, sampling.rows(sampling.count))
-        writer.write(pieces, model.preprocessing.coding, sampling.count)
+        writer.write(pieces, Style.like_the_data(model.preprocessing), sampling.count)
     else:
         if sampling.count > BATCH:
             run.report.warn(f"a picture shows at most {BATCH:,} chains, so only those are run.")

@@ -1,24 +1,20 @@
 """The file of site probabilities q(i) for the random-scan sampler."""
 
-import codecs
 import math
-from pathlib import Path
 
+from rbmcli._data.files.paths import NamedFile
+from rbmcli._data.tables.lines import decode, whole_lines
 from rbmcli._parameters.machine import Machine
-from rbmcli._system import standard_input
-from rbmcli._system.errors import RbmError, file_error
+from rbmcli._system.errors import RbmError
 from rbmcli._system.reporter import Reporter
 
 
 def read_site_weights(path: str, machine: Machine, report: Reporter) -> list[float]:
     """One positive number a line, visible sites first, scaled so that the largest is 1."""
-    name = standard_input.name_of(path)
-    try:
-        content = standard_input.read_all(report) if path == "-" else Path(path).read_bytes()
-    except OSError as error:
-        raise file_error(name, "read", error) from error
-    utf16 = content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    lines = content.decode("utf-16" if utf16 else "utf-8-sig", errors="replace").splitlines()
+    file = NamedFile(path, report)
+    name = file.name
+    with file.open() as content:
+        lines = decode(b"".join(whole_lines(content))).lstrip("\ufeff").splitlines()
 
     weights = []
     for number, line in enumerate(lines, 1):

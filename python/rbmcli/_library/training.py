@@ -18,9 +18,10 @@ from rbmcli._library.recipe import Recipe
 from rbmcli._library.requests import RecipeRequest
 from rbmcli._library.run import Run
 from rbmcli._native import core, instruction_set
-from rbmcli._parameters.tensor_file import Tensors
+from rbmcli._parameters.machine import machines_in
+from rbmcli._parameters.tensor_file import LARGEST_BYTES, Tensors
 from rbmcli._system.errors import RbmError
-from rbmcli._system.resources import physical_memory
+from rbmcli._system.resources import memory_limit
 from rbmcli._system.text import counted
 
 METHOD_NAMES = {
@@ -55,21 +56,27 @@ def train(
         f"{counted(run.threads, 'thread')}, {instruction_set()}"
     )
     history = History(recipe, run.seed, Inputs(len(data), data.fingerprint(), demo))
-    return _checked(Model(_fit(data, recipe, run), data.preprocessing, history), data, run)
+    tensors = _fit(data, recipe, run)
+    return _checked(Model(tensors, machines_in(tensors), data.preprocessing, history), data, run)
 
 
 def _read(
     blocks: Iterable[Block], request: RecipeRequest, asked: PreprocessingRequest, run: Run
 ) -> TrainingSet:
     preprocessing, blocks = training_set.survey_all(blocks, asked, request.visible, run.report)
-    # In training a weight has 4 bytes of its own, 8 of moments and up to 8 of roundings.
     layers = (preprocessing.width, *request.hidden)
-    needed = 20 * sum(visible * hidden for visible, hidden in pairwise(layers))
-    if needed > physical_memory():
+    weights = sum(visible * hidden for visible, hidden in pairwise(layers))
+    # In training a weight has 4 bytes of its own, 8 of moments and up to 8 of roundings.
+    needed, memory = 20 * weights, memory_limit()
+    if needed > memory or 4 * (weights + 3 * sum(layers)) > LARGEST_BYTES:
+        problem = f"makes a model of over {LARGEST_BYTES >> 30} GiB, which is the limit"
+        if needed > memory:
+            problem = (
+                f"needs about {needed / 1e9:,.1f} GB, but may use {memory / 1e9:,.1f} GB of memory"
+            )
         smaller = ", or smaller images as with --size 64x64" if preprocessing.layout else ""
         raise RbmError(
-            f"training {'-'.join(map(str, layers))} needs about {needed / 1e9:,.0f} GB, but there "
-            f"are {physical_memory() / 1e9:,.0f} GB of memory. Ask for fewer units{smaller}."
+            f"training {'-'.join(map(str, layers))} {problem}. Ask for fewer units{smaller}."
         )
     return training_set.collect(blocks, preprocessing, run.report)
 

@@ -5,8 +5,10 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from rbmcli._data.demo import demo_faces
-from rbmcli._data.request import PreprocessingRequest
-from rbmcli._data.sources import DATA_EXTENSIONS, Sources
+from rbmcli._data.files.entry import PICTURES_AND_NPY
+from rbmcli._data.reading import Reading
+from rbmcli._data.request import PreprocessingRequest, ReadingRequest
+from rbmcli._data.sources import Sources
 from rbmcli._library import model as models
 from rbmcli._library import recipe as recipes
 from rbmcli._library.requests import DEFAULT_MODEL, RecipeRequest
@@ -24,13 +26,14 @@ def train_to_file(
     demo: bool,
     out: str | None,
     recipe: RecipeRequest,
+    reading: ReadingRequest,
     preprocessing: PreprocessingRequest,
     run: Run,
 ) -> Trained:
     recipes.check(recipe)
     if demo and paths:
         raise UsageError("give DATA or --demo, not both.")
-    if out is not None and out.lower().endswith((*DATA_EXTENSIONS, ".csv")):
+    if out is not None and out.lower().endswith((*PICTURES_AND_NPY, ".csv")):
         raise UsageError(f"{out}: is named as data. End a model's name in .safetensors.")
     if out is None and "SLURM_ARRAY_TASK_ID" in os.environ:
         raise UsageError(f"give --out in a Slurm job array, or every task writes {DEFAULT_MODEL}.")
@@ -40,7 +43,7 @@ def train_to_file(
     if falling_back:
         _check_fallback(out, run)
 
-    sources = Sources(paths, run.report)
+    sources = Sources(paths, Reading.without_model(reading, preprocessing, None), run.report)
     output = Output(DEFAULT_MODEL if out is None else out, "safetensors", keep_backup=out is None)
     output.check(sources.paths(output.path))
     if falling_back:

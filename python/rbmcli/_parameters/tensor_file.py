@@ -5,7 +5,7 @@ docs/model-file.md is the specification.
 
 import hashlib
 import json
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
@@ -16,6 +16,8 @@ from numpy.typing import NDArray
 from rbmcli._system.errors import RbmError
 
 FORMAT_VERSION = 1
+LARGEST_BYTES = 1 << 34
+_LARGEST_HEADER = 100_000_000  # where safetensors stops
 
 Tensors = Mapping[str, NDArray[Any]]
 Record = dict[str, Any]
@@ -30,6 +32,26 @@ def encode(tensors: Tensors, record: Record) -> bytes:
     versioned = record | {"format_version": FORMAT_VERSION}
     whole = versioned | {"checksum": _checksum(contiguous, versioned)}
     return safetensors.numpy.save(contiguous, metadata={_KEY: _canonical(whole)})
+
+
+def take(read: Callable[[int], bytes], name: str) -> bytes:
+    """A file's content, but no more of it than its header accounts for. decode() judges it."""
+    length = read(8)
+    if not length:
+        raise RbmError(f"{name} is empty.")
+    size = int.from_bytes(length, "little")
+    header = read(size if size <= _LARGEST_HEADER else 0)
+    try:
+        tensors = [entry for key, entry in json.loads(header).items() if key != "__metadata__"]
+        size = max((int(entry["data_offsets"][1]) for entry in tensors), default=0)
+    except (ArithmeticError, AttributeError, LookupError, RecursionError, TypeError, ValueError):
+        size = 0
+    if size > LARGEST_BYTES:
+        raise RbmError(
+            f"{name}: claims {size / 2**30:,.0f} GiB of tensors, but the limit is "
+            f"{LARGEST_BYTES >> 30} GiB."
+        )
+    return length + header + read(size + 1)
 
 
 def decode(content: bytes, name: str) -> tuple[Tensors, Record | None]:

@@ -27,6 +27,6 @@ class Reporter:
         yield
 
     @contextmanager
-    def progress(self, label: str, total: int, unit: str) -> Iterator[Advance]:
+    def progress(self, label: str, total: int | None, unit: str) -> Iterator[Advance]:
         """Gives a function to call with each amount of work done."""
         yield lambda _amount: None

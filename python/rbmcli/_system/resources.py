@@ -2,6 +2,7 @@
 
 import math
 import os
+import resource
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -21,8 +22,13 @@ def default_threads() -> int:
     return min(*limits, MOST_THREADS)
 
 
-def physical_memory() -> int:
-    return os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
+def memory_limit() -> int:
+    """The least of the machine's memory, `ulimit -v` and the cgroup's limit."""
+    limits = [os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")]
+    if (addresses := resource.getrlimit(resource.RLIMIT_AS)[0]) != resource.RLIM_INFINITY:
+        limits.append(addresses)
+    in_cgroups = _cgroup_numbers("memory", ("memory.limit_in_bytes",), ("memory.max",))
+    return min(limits + [numbers[0] for numbers in in_cgroups])
 
 
 def _from_environment(name: str) -> list[int]:
@@ -38,18 +44,27 @@ def _affinity() -> int:
 
 
 def _cgroup_quotas() -> Iterator[int]:
-    """The quota of this process's group and of each group above it, in cgroup v2 or v1."""
+    for numbers in _cgroup_numbers("cpu", ("cpu.cfs_quota_us", "cpu.cfs_period_us"), ("cpu.max",)):
+        if len(numbers) == 2:
+            yield math.ceil(numbers[0] / numbers[1])
+
+
+def _cgroup_numbers(
+    controller: str, in_v1: tuple[str, ...], in_v2: tuple[str, ...]
+) -> Iterator[list[int]]:
+    """What these files hold, for this process's group and each group above it that sets a limit."""
     for line in _read(_OWN_CGROUPS).splitlines():
         _, controllers, path = line.split(":", 2)
-        if controllers and "cpu" not in controllers.split(","):
+        if controllers and controller not in controllers.split(","):
             continue
         group = Path(path.lstrip("/"))
         for level in (group, *group.parents):
             folder = _CGROUP_ROOT / controllers / level
-            files = ("cpu.cfs_quota_us", "cpu.cfs_period_us") if controllers else ("cpu.max",)
-            numbers = " ".join(_read(folder / name) for name in files).split()
-            if len(numbers) == 2 and all(number.isdecimal() for number in numbers):
-                yield math.ceil(int(numbers[0]) / int(numbers[1]))
+            words = " ".join(
+                _read(folder / name) for name in (in_v1 if controllers else in_v2)
+            ).split()
+            if words and all(word.isdecimal() for word in words):
+                yield list(map(int, words))
 
 
 def _read(path: Path) -> str:

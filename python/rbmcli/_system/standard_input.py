@@ -4,7 +4,6 @@ import os
 import select
 import stat
 
-from rbmcli._system.errors import RbmError, file_error
 from rbmcli._system.reporter import Reporter
 
 NAME = "standard input"
@@ -25,14 +24,16 @@ def is_redirected() -> bool:
     return stat.S_ISFIFO(mode) or stat.S_ISSOCK(mode) or stat.S_ISREG(mode)
 
 
-def read_all(report: Reporter) -> bytes:
-    try:
-        if not select.select([0], [], [], _PATIENCE_SECONDS)[0]:
-            report.waiting(f"waiting for {NAME}")
-        with open(0, "rb", closefd=False) as stream:
-            content = stream.read()
-    except OSError as error:
-        raise file_error(NAME, "read", error) from error
-    if not content:
-        raise RbmError(f"{NAME} is empty.")
-    return content
+def wait(report: Reporter) -> None:
+    """Says so if nothing comes for a while."""
+    if not select.select([0], [], [], _PATIENCE_SECONDS)[0]:
+        report.waiting(f"waiting for {NAME}")
+
+
+def read_some(descriptor: int, most: int) -> bytes:
+    """What a pipe has ready; nothing only at its end, even if it was left non-blocking."""
+    while True:
+        try:
+            return os.read(descriptor, most)
+        except BlockingIOError:
+            select.select([descriptor], [], [])

@@ -1,36 +1,24 @@
-"""Image files that Pillow reads, upright and grey. Each page or frame is a row."""
+"""Image files, upright and grey. Each page or frame is a row."""
 
+import re
 import warnings
 from collections.abc import Iterator
-from typing import BinaryIO
+from contextlib import contextmanager
+from itertools import count
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 from PIL import Image, ImageOps, UnidentifiedImageError
 
-from rbmcli._data.block import Block, from_array
-from rbmcli._data.grey import luminance
+from rbmcli._data import limits
+from rbmcli._data.block import Block
+from rbmcli._data.files.content import Content, NotData
+from rbmcli._data.readers import scientific_image
+from rbmcli._data.reading import Reading
 from rbmcli._system.errors import RbmError
 
-EXTENSIONS = frozenset(
-    {
-        ".avif",
-        ".bmp",
-        ".gif",
-        ".heic",
-        ".jp2",
-        ".jpeg",
-        ".jpg",
-        ".pbm",
-        ".pgm",
-        ".png",
-        ".pnm",
-        ".ppm",
-        ".tga",
-        ".tif",
-        ".tiff",
-        ".webp",
-    }
-)
+Page = tuple[NDArray[Any], float | None]  # the pixels, and white if the file says what that is
 
 # Pillow has these at hand; loading its other plugins takes as long as reading hundreds of images.
 _COMMON = ("PNG", "JPEG", "BMP", "GIF", "PPM")
@@ -40,58 +28,91 @@ _REFUSED = {"BUFR", "EPS", "GRIB", "HDF5", "MPEG", "WMF"}
 _SINGLE_PICTURE = {"MPO", "PSD"}
 _BITS_PER_SAMPLE = 258
 
+# Formats that start as text. A table whose rows are named P1, P2, ... is none of them.
+_STARTS_AS_TEXT = re.compile(
+    rb"P[1-6fF](\s|#[^\r\n]*[\r\n])+[1-9]\d*(\s|#[^\r\n]*[\r\n])+[1-9]\d*\s"
+    rb"(?![\d\s]*[\r\n]P\d+[ \t])"
+    rb"|GIF8[79]a|/\* XPM \*/|\s*#define \S+_width|SIMPLE  =|Image type: "
+)
+_END_MARKS = {"PNG": b"IEND\xaeB`\x82", "JPEG": b"\xff\xd9"}
 
-def read(stream: BinaryIO, name: str) -> Iterator[Block] | None:
+
+def recognises_as_text(head: bytes) -> bool:
+    return _STARTS_AS_TEXT.match(head) is not None
+
+
+def read(content: Content, _reading: Reading) -> Iterator[Block]:
+    with _naming_failures(content):
+        pages, total = _open(content)
+    for number in count(1):
+        with _naming_failures(content):
+            page = next(pages, None)
+        if page is None:
+            break
+        label = content.label if total == 1 else f"{content.label}:{number}"
+        yield Block.of_pictures(page[0][None], [label], page[1], content.name)
+    content.finish()
+
+
+@contextmanager
+def _naming_failures(content: Content) -> Iterator[None]:
     try:
         # Pillow warns of oddities in metadata that do not touch the pixels.
         with warnings.catch_warnings(action="ignore"):
-            image = _identify(stream)
-            return None if image is None else iter(list(_pages(image, name)))
+            yield
     except (MemoryError, RbmError):
         raise
-    except Exception as error:  # Pillow's decoders raise many kinds
-        raise RbmError(f"{name}: cannot read the image: {str(error).rstrip('.')}.") from error
+    except Image.DecompressionBombError as error:
+        raise RbmError(
+            f"{content.name}: has over {limits.IMAGE_PIXELS:,} pixels, which is the limit."
+        ) from error
+    except Exception as error:  # the decoders raise many kinds
+        reason = str(error).rstrip(".") or type(error).__name__
+        raise RbmError(f"{content.name}: cannot read the image: {reason}.") from error
 
 
-def _identify(stream: BinaryIO) -> Image.Image | None:
+def _open(content: Content) -> tuple[Iterator[Page], int]:
+    image = _identify(content)
+    if image is None or (image.format == "TIFF" and scientific_image.is_beyond_pillow(image)):
+        if (opened := scientific_image.open_pages(content)) is None:
+            problem = "is damaged, or is not an image, an array or a table"
+            raise NotData(f"{content.name}: {problem if content.head else 'is empty'}.")
+        return opened
+    end = _END_MARKS.get(image.format or "")
+    if end and content.is_pipe and end + content.head[:10] in content.seekable().read(1 << 26):
+        raise RbmError(f"{content.name}: holds images joined end to end. Send them by `tar c`.")
+    total = 1 if image.format in _SINGLE_PICTURE else getattr(image, "n_frames", 1)
+    return (_page(image, number if total > 1 else None) for number in range(total)), total
+
+
+def _identify(content: Content) -> Image.Image | None:
     try:
-        return Image.open(stream, formats=_COMMON)
+        return Image.open(content.seekable(), formats=_COMMON)
     except UnidentifiedImageError:
         Image.init()
     try:
-        return Image.open(stream, formats=[known for known in Image.ID if known not in _REFUSED])
+        others = [known for known in Image.ID if known not in _REFUSED]
+        return Image.open(content.seekable(), formats=others)
     except UnidentifiedImageError:
         return None
 
 
-def _pages(image: Image.Image, name: str) -> Iterator[Block]:
-    pages = 1 if image.format in _SINGLE_PICTURE else getattr(image, "n_frames", 1)
-    if pages == 1:
-        yield _page(image, name)
-        return
-    for page in range(pages):
-        image.seek(page)
-        yield _page(image, f"{name}:{page + 1}")
-
-
-def _page(image: Image.Image, name: str) -> Block:
+def _page(image: Image.Image, number: int | None) -> Page:
+    if number is not None:
+        image.seek(number)
+    if image.width * image.height > limits.IMAGE_PIXELS:
+        raise Image.DecompressionBombError
     bits = getattr(image, "tag_v2", {}).get(_BITS_PER_SAMPLE, (16,))[0]
     image.load()
     ImageOps.exif_transpose(image, in_place=True)
     # Pillow brings a PGM of over 8 bits to 16, but calls the result 32-bit.
     sixteen_bit = image.mode.startswith("I;16") or (image.format, image.mode) == ("PPM", "I")
     if image.mode in ("I", "F") and not sixteen_bit:
-        return from_array(name, np.asarray(image)[None], (name,))
+        return np.asarray(image), None
     if sixteen_bit:
         # Not through convert(), which clips at 255.
         white = 2**bits - 1
         values = np.asarray(image)
-        values = np.where(values == image.info.get("transparency", -1), white, values)
-        return Block(name, values[None], (0, white), (name,))
-    if image.has_transparency_data:
-        values = luminance(np.asarray(image.convert("RGBA")), 255)
-    elif image.mode in ("1", "L"):
-        values = np.asarray(image if image.mode == "L" else image.convert("L"))
-    else:
-        values = luminance(np.asarray(image.convert("RGB")), 255)
-    return Block(name, values[None], (0, 255), (name,))
+        return np.where(values == image.info.get("transparency", -1), white, values), white
+    mode = "RGBA" if image.has_transparency_data else "L" if image.mode in ("1", "L") else "RGB"
+    return np.asarray(image if image.mode == mode else image.convert(mode)), 255

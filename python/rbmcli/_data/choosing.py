@@ -1,0 +1,115 @@
+"""Picks the columns of a table or an array: by --columns, by the model's names, or by place."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+
+from rbmcli._data.columns import Columns
+from rbmcli._data.files.content import Content
+from rbmcli._data.reading import Reading
+from rbmcli._system.errors import RbmError
+from rbmcli._system.text import counted, listed
+
+
+def choose_columns(
+    count: int, header: Sequence[str], leading: int, content: Content, reading: Reading
+) -> Columns:
+    """The first `leading` columns look like identifiers, or --id-columns says that they are."""
+    known, asked = reading.columns, reading.request
+    if leading >= count:
+        raise RbmError(
+            f"{content.name}: has {counted(count, 'column')}, so --id-columns {leading} leaves no "
+            "values."
+        )
+    values: Sequence[int] = range(leading, count)
+    identifiers: Sequence[int] = range(leading)
+    if asked.columns is not None:
+        values = _selected(asked.columns, count, header, content.name)
+
+    if header and known is not None and known.header:
+        among = range(count) if asked.columns is None and asked.id_columns is None else values
+        values = _by_name(known, header, among, values, content, asked.columns is not None)
+        names = [known.header[position] for position in known.identifiers]
+        if asked.id_columns is None and names and all(name and name in header for name in names):
+            identifiers = [header.index(name) for name in names]
+    elif (
+        known is not None
+        and known.count == count
+        and (asked.columns, asked.id_columns) == (None, None)
+        and not set(identifiers) & set(known.values)
+    ):
+        values, identifiers = known.values, known.identifiers
+
+    if identifiers:
+        taken = set(values)
+        identifiers = [position for position in identifiers if position not in taken]
+    if identifiers:
+        content.remarks.append(counted(len(identifiers), "identifier column"))
+    if unused := count - len(values) - len(identifiers):
+        content.remarks.append(f"{counted(unused, 'column')} left out")
+    return Columns(count, values, identifiers, header)
+
+
+def _selected(selection: str, count: int, header: Sequence[str], source: str) -> list[int]:
+    """As in `cut`: numbers count from 1, and columns keep the file's order."""
+    chosen: set[int] = set()
+    for item in (item.strip() for item in selection.split(",")):
+        numbers = re.fullmatch(r"([0-9]{1,9})?(-)?([0-9]{1,9})?", item)
+        if numbers is None or not (numbers[1] or numbers[3]):
+            if item not in header:
+                has = f"its columns are {listed(header)}" if header else "it has no header"
+                raise RbmError(f"{source}: --columns names {item!r}, but {has}.")
+            chosen.add(header.index(item))
+            continue
+        first = int(numbers[1] or 1)
+        last = int(numbers[3] or count) if numbers[2] else first
+        if not 1 <= first <= last <= count:
+            raise RbmError(f"{source}: --columns has {item}, but its columns are 1-{count}.")
+        chosen.update(range(first - 1, last))
+    return sorted(chosen)
+
+
+def _by_name(
+    known: Columns,
+    header: Sequence[str],
+    among: Sequence[int],
+    in_place: Sequence[int],
+    content: Content,
+    chosen_by_user: bool,
+) -> Sequence[int]:
+    wanted, found = known.names, [header[position] for position in in_place]
+    if wanted == found:
+        return in_place
+    if list(header) == list(known.header) and not chosen_by_user:
+        return known.values
+    # The last of two equal names, since identifiers come first.
+    positions = {header[position]: position for position in among}
+    absent = [name for name in wanted if name not in positions]
+    if not absent:
+        times = Counter(found) | Counter(wanted)
+        if repeated := [name for name in wanted if times[name] > 1]:
+            raise RbmError(
+                f"{content.name}: cannot be matched by name, since {repeated[0]!r} names several "
+                "columns. Put the columns in the order that the model has."
+            )
+        content.remarks.append("columns matched by name")
+        return [positions[name] for name in wanted]
+
+    # Programs number unnamed columns in their own ways: 0, 1, ... or V1, V2, ...
+    numbered = [_is_numbering(wanted), _is_numbering(found)]
+    unrelated = len(absent) == len(wanted)
+    if chosen_by_user or all(numbered) or (any(numbered) and unrelated):
+        content.remarks.append("columns taken in order, whatever their names")
+        return in_place
+    raise RbmError(
+        f"{content.name}: has no column named {listed([repr(name) for name in absent])}. To take "
+        f"columns in order instead, give --columns {in_place[0] + 1}-{in_place[-1] + 1}."
+    )
+
+
+def _is_numbering(names: Sequence[str]) -> bool:
+    prefix = names[0][:-1]
+    return any(
+        all(name == f"{prefix}{number}" for number, name in enumerate(names, first))
+        for first in (0, 1)
+    )

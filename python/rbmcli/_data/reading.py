@@ -1,0 +1,27 @@
+"""What readers are told: the user's options, and what the rows are for."""
+
+from dataclasses import dataclass, field
+
+from rbmcli._data.columns import Columns
+from rbmcli._data.request import PreprocessingRequest, ReadingRequest
+
+DECIDING_ROWS = 1000
+
+
+@dataclass(frozen=True)
+class Reading:
+    request: ReadingRequest = field(default_factory=ReadingRequest)
+    widths: tuple[int, ...] = ()  # that a table's rows may have, if that is known
+    columns: Columns | None = None  # the model's, or those of the first table read
+    any_number: bool = True  # False where a table must hold two values
+    missing_cells: bool = False  # whether they are passed on, as NaN
+    may_be_stray: bool = False  # found in a folder or an archive, under no telling name
+    # How many of a file's rows settle its scale and its coding. None is all, for training.
+    deciding_rows: int | None = DECIDING_ROWS
+
+    @classmethod
+    def without_model(
+        cls, request: ReadingRequest, asked: PreprocessingRequest, deciding_rows: int | None
+    ) -> "Reading":
+        widths = (asked.shape.pixels,) if asked.shape else ()
+        return cls(request, widths, any_number=asked.takes_any_number, deciding_rows=deciding_rows)

@@ -1,0 +1,84 @@
+"""What the commands that turn each row of DATA into a row of output have in common."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from rbmcli._data.binarization import Units
+from rbmcli._data.converting import Converter, Rows
+from rbmcli._data.layout import Layout
+from rbmcli._data.reading import Reading
+from rbmcli._data.request import ReadingRequest
+from rbmcli._data.sources import Sources
+from rbmcli._data.writers import NamedRows, RowWriter, Style
+from rbmcli._library import model as models
+from rbmcli._library.model import Model
+from rbmcli._library.run import Run
+from rbmcli._pictures.states import contact_sheet
+from rbmcli._system import standard_input
+from rbmcli._system.errors import UsageError
+
+_SHEET_ROWS = 256
+
+# What was made of some rows, and those rows.
+Results = Iterable[tuple[Units, Rows]]
+
+
+@dataclass(frozen=True)
+class Stream:
+    """The two ends of such a command."""
+
+    paths: Sequence[str]
+    request: ReadingRequest
+    writer: RowWriter
+    run: Run
+
+    def __post_init__(self) -> None:
+        if not self.paths and not standard_input.is_redirected():
+            raise UsageError("no data was given. Name a file or a folder, or pipe one in.")
+
+    def sources(self, reading: Reading, other_inputs: Sequence[str] = ()) -> Sources:
+        """Also refuses an output that cannot be written, or is one of the inputs."""
+        sources = Sources(self.paths or ["-"], reading, self.run.report)
+        self.writer.output.check([*sources.paths(self.writer.output.path), *other_inputs])
+        return sources
+
+    def through_model(
+        self, path: str, mask: str | None = None, missing_cells: bool = False
+    ) -> tuple[Model, Iterator[Rows]]:
+        """The model, and the data as its visible units."""
+        others = [path, *filter(None, [mask])]
+        if [*others, *(self.paths or ["-"])].count("-") > 1 and "-" in others:
+            raise UsageError(
+                f"standard input cannot be both the {'model' if path == '-' else 'mask'} and "
+                f"{'the mask' if path == mask else 'the data'}."
+            )
+        model = models.load(path, self.run.report)
+        sources = self.sources(model.preprocessing.reading(self.request, missing_cells), others)
+        return model, Converter(model.preprocessing, self.run.report, from_model=True).rows(sources)
+
+    def write(self, results: Results, style: Style, layout: Layout | None = None) -> None:
+        """As rows, or as a contact sheet of the first."""
+        output = self.writer.output
+        if output.format == "png":
+            output.write(contact_sheet(self._first_rows(results), layout))
+        else:
+            named = self.writer.names
+            self.writer.write(
+                (
+                    NamedRows(units, rows.origin.row_names() if named else ())
+                    for units, rows in results
+                ),
+                style,
+            )
+        output.announce(self.run.report)
+
+    def _first_rows(self, results: Results) -> Units:
+        shown = []
+        for units, _ in results:
+            shown.append(units)
+            if sum(map(len, shown)) > _SHEET_ROWS:
+                self.run.report.note(f"the sheet shows the first {_SHEET_ROWS} rows")
+                break
+        return np.concatenate(shown)[:_SHEET_ROWS]
