@@ -167,6 +167,11 @@ def test_an_ambiguous_table_names_the_option_that_settles_it(text, option, settl
     assert values("t.csv", any_number=True, **settled)[0].tolist() == first_row
 
 
+def test_a_header_that_is_asked_for_must_fit():
+    with pytest.raises(RbmError, match=r"line 1: has 2 (names|cells), but the table has 5"):
+        read(saved("0,1\n0,0,1,0,1\n1,0,1,0,1\n"), header=True)
+
+
 def test_columns_are_chosen_by_name_or_number_and_keep_their_order():
     saved("id,a,b,c,d\nx,1,2,3,4\n")
     for selection, row in (("d,a", [1, 4]), ("3-", [2, 3, 4]), ("2, 4-5", [1, 3, 4])):

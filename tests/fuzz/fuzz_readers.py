@@ -3,7 +3,9 @@
 Usage: fuzz_readers.py CORPUS [LIBFUZZER OPTION...]
 """
 
+import gc
 import gzip
+import inspect
 import io
 import sys
 import tarfile
@@ -16,20 +18,18 @@ import atheris
 import numpy as np
 from PIL import Image
 
-with atheris.instrument_imports(include=["rbmcli"]):
-    from rbmcli._data.binarization import TWO_VALUED, Binarization
-    from rbmcli._data.columns import Columns
-    from rbmcli._data.converting import Converter
-    from rbmcli._data.preprocessing import Preprocessing
-    from rbmcli._data.reading import Reading
-    from rbmcli._data.request import PreprocessingRequest, ReadingRequest
-    from rbmcli._data.shape import Shape
-    from rbmcli._data.sources import Sources
-    from rbmcli._data.tables.names import write_name
-    from rbmcli._data.training_set import collect, survey_all
-    from rbmcli._system.errors import RbmError
-    from rbmcli._system.reporter import Reporter
-
+from rbmcli._data.binarization import TWO_VALUED, Binarization
+from rbmcli._data.columns import Columns
+from rbmcli._data.converting import Converter
+from rbmcli._data.preprocessing import Preprocessing
+from rbmcli._data.reading import Reading
+from rbmcli._data.request import PreprocessingRequest, ReadingRequest
+from rbmcli._data.shape import Shape
+from rbmcli._data.sources import Sources
+from rbmcli._data.tables.names import write_name
+from rbmcli._data.training_set import collect, survey_all
+from rbmcli._system.errors import RbmError
+from rbmcli._system.reporter import Reporter
 from support.tables import write_table
 
 # A file's first byte chooses among these.
@@ -86,6 +86,10 @@ def main():
     corpus.mkdir(parents=True, exist_ok=True)
     for number, content in enumerate(examples()):
         (corpus / f"example-{number}").write_bytes(bytes([number % 256]) + content)
+    # Atheris's import hook does not see an editable install.
+    for function in filter(inspect.isfunction, gc.get_objects()):
+        if "rbmcli" in function.__code__.co_filename and "<locals>" not in function.__qualname__:
+            atheris.instrument_func(function)
     warnings.simplefilter("error", RuntimeWarning)
     with tempfile.NamedTemporaryFile() as file:
 

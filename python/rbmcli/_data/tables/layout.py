@@ -16,6 +16,7 @@ from rbmcli._data.tables.lines import decode
 from rbmcli._data.tables.names import read_name
 from rbmcli._data.tables.sample import Record, Sample
 from rbmcli._system.errors import RbmError
+from rbmcli._system.text import counted
 
 
 class Layout(NamedTuple):
@@ -42,6 +43,11 @@ def find_layout(sample: Sample, content: Content, reading: Reading) -> Layout:
         cells = _commented_header(comments[-1], sample.delimiter, body.width, reading)
         comments = comments[:-1] if cells else comments
     names = [] if sample.packed else list(map(read_name, cells[: body.width]))
+    if header and 0 < len(names) < body.width - 1:
+        raise RbmError(
+            f"{content.name}, line {header.line}: has {counted(len(names), 'name')}, but the table "
+            f"has {body.width:,} columns."
+        )
     if names and len(names) < body.width:
         names = _completed(names, rows, header is not None and sample.starts_as_a_field(header))
     if names:
@@ -81,7 +87,8 @@ def _header_and_start(sample: Sample, body: Body, asked: bool | None) -> tuple[R
         filled = len(set(record.cells) - {b""})
         fits = body.width - 1 <= len(record.cells) and not any(record.cells[body.width :])
         if is_header and fits and filled >= min(2, body.value_count):
-            headers.append((min(filled, body.value_count), start))
+            # The last is the header, unless it repeats itself, as a line of units does.
+            headers.append((min(filled, body.value_count - 1), start))
         elif body.is_row(record):
             break
     else:
