@@ -73,7 +73,11 @@ private:
     static bool ends_line(char c) { return c == '\n' || c == '\r'; }
 
     static bool starts_comment(std::string_view line) {
-        if (line.substr(0, 4) == "#N/A") return false;
+        // A spreadsheet's errors are cells.
+        for (const std::string_view error :
+             {"#N/A", "#DIV/0!", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#VALUE!"}) {
+            if (line.substr(0, error.size()) == error) return false;
+        }
         return take(line, "#") || take(line, "% ") || take(line, "%%") || take(line, "// ");
     }
 
@@ -143,7 +147,7 @@ private:
         const std::string_view before = text_.substr(0, text.data() - text_.data());
         const std::string_view row = without_trailing_blanks(before);
         return row.size() < before.size() && !row.empty() && is_digit(row.back()) &&
-               text.substr(0, 4) != "#N/A";
+               starts_comment(text);
     }
 
     void take_plain(std::string_view& rest) {

@@ -58,6 +58,15 @@ def test_format_version_1_opens_whole():
     assert model.to_bytes() == VERSION_1.read_bytes()
 
 
+def test_format_version_1_of_a_table_opens_whole():
+    path = VERSION_1.with_name("model-format-1-table.safetensors")
+    model = opened(path)
+    assert model.preprocessing.columns.names == ["a", "größe"]
+    assert model.preprocessing.columns.identifiers == [0]
+    assert model.preprocessing.words == ("No", "Yes")
+    assert model.to_bytes() == path.read_bytes()
+
+
 def test_every_flipped_bit_is_noticed_or_harmless(rng):
     whole = VERSION_1.read_bytes()
     for position in range(len(whole)):

@@ -25,7 +25,8 @@ def count_identifiers(
         title = header[position] if header else None
         if not title and not any(row.cells[position] for row in rows):
             continue  # a margin, or missing cells: what follows decides
-        if np.isinf(column).sum() <= np.isfinite(column).sum():
+        is_unfilled = title and _USUAL_NAMES.fullmatch(title) and np.isnan(column).all()
+        if np.isinf(column).sum() <= np.isfinite(column).sum() and not is_unfilled:
             if body.width - position in reading.widths or not np.isfinite(column).all():
                 break
             if not _are_identifying(column.tolist(), title, position, rows, body, name, reading):
