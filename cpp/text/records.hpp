@@ -162,10 +162,10 @@ private:
     Quote take_quoted(std::string_view& rest) {
         const std::string_view near = rest.substr(0, kLongestQuote);
         std::size_t close = near.find('"', 1);
-        while (close != near.npos && rest.substr(close + 1, 1) == "\"") {
+        while (close != std::string_view::npos && rest.substr(close + 1, 1) == "\"") {
             close = near.find('"', close + 2);
         }
-        if (close == near.npos) {
+        if (close == std::string_view::npos) {
             return last_ || rest.size() >= kLongestQuote ? Quote::kNone : Quote::kUnfinished;
         }
         std::string_view after = rest.substr(close + 1);

@@ -105,6 +105,7 @@ def test_a_model_reads_its_own_pair_first_and_then_any_usual_one(rbm, refused):
 
     assert scores("1,1,2") == scores("0,0,1") == scores("-1,-1,1") == scores("no,no,yes")
     assert scores("1,1,1") == scores("0,0,0") != scores("true,true,true")
+    assert "read as off" in rbm("score", "-q", input=b"1,1,1").stderr
     line = refused("score", input=b"0,1,1\n0,0,1\n-1,1,0\n")
     assert "standard input, line 3, column 1: found -1" in line
 

@@ -103,6 +103,15 @@ def test_a_closed_pipe_is_silent(command):
     assert (result.returncode, result.stderr) == (141, b"")
 
 
+@pytest.mark.parametrize("name", ["z.csv", "z.txt"])
+def test_output_into_the_folder_that_is_read_is_not_read_back(rbm, name):
+    Path("d").mkdir()
+    Path("d/a.csv").write_bytes(LINE * 3000)
+    with Path("d", name).open("wb") as file:
+        rbm("binarize", "d", stdout=file)
+    assert Path("d", name).read_bytes() == LINE * 3000
+
+
 def test_a_pipe_that_was_left_non_blocking_is_read_to_its_end():
     reader, writer = os.pipe()
     os.set_blocking(reader, False)

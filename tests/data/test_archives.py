@@ -164,4 +164,4 @@ def test_the_limits_on_unpacking(monkeypatch):
 
 def test_a_workbook_is_told_to_become_csv():
     with pytest.raises(RbmError, match="Save its table as CSV"):
-        read(pack("zip", {"xl/workbook.xml": b"<workbook/>"}))
+        read(pack("zip", {"[Content_Types].xml": b"<workbook/>"}))

@@ -95,6 +95,14 @@ def test_matlabs_stacks_of_images_run_along_the_last_axis(rng, name):
     assert_array_equal(values(name), images)
 
 
+def test_a_number_beside_a_struct_is_not_taken_for_the_data():
+    scipy.io.savemat("a.mat", {"data": {"x": np.eye(3)}, "version": 1})
+    with pytest.raises(RbmError, match="several arrays"):
+        read("a.mat")
+    with pytest.raises(RbmError, match="is a struct"):
+        read("a.mat:data")
+
+
 def test_sparse_matrices(rng):
     matrix = scipy.sparse.random(40, 30, 0.1, "csc", random_state=rng)
     scipy.sparse.save_npz("a.npz", matrix)

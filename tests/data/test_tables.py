@@ -68,7 +68,10 @@ def test_what_pandas_writes_is_read(rng, dtype, index, header, style):
         "a|b|c\n0|1|1\n1|0|0\n1|1|0\n",
         "id,a,b,c\n,0,1,1\n,1,0,0\n,1,1,0\n",
         "has_id,b,c\n0,1,1\n1,0,0\n1,1,0\n",
-        "a,b,c\nyes/no,yes/no,yes/no\n0,1,1\n1,0,0\n1,1,0\n",
+        "id,a,b,c\n101,0,1,1\n,1,0,0\n103,1,1,0\n",
+        ",,a,b,c\n0,0,0,1,1\n0,1,1,0,0\n1,0,1,1,0\n",  # pandas' index of two levels
+        "FID IID PAT MAT SEX PHENOTYPE a b c\nf i 0 0 1 1 0 1 1\nf j 0 0 1 0 1 0 0\ng "
+        "k 0 0 1 1 1 1 0",
         "0,1,1\r\r\n1,0,0\r\r\nNA,?,nan\r\r\n1,1\u00a0,0\r\r\n",
     ],
 )
@@ -90,8 +93,13 @@ def test_one_column_and_one_row(text, rows):
 
 
 def test_numpys_commented_header_names_the_columns():
-    np.savetxt("t.csv", BITS, delimiter=",", header="a,b,c")
-    assert read("t.csv")[0].columns.names == ["a", "b", "c"]
+    np.savetxt("t.csv", BITS, delimiter=",", header="has a,b,c")
+    assert read("t.csv")[0].columns.names == ["has a", "b", "c"]
+
+
+def test_years_above_small_numbers_are_a_header():
+    saved("2019,2020,2021\n1,5,3\n4,2,1\n")
+    assert values("t.csv", any_number=True, columns="2020").tolist() == [[5], [2]]
 
 
 def test_the_rows_do_not_depend_on_how_the_text_arrives(rng, monkeypatch):
@@ -134,6 +142,11 @@ def test_what_was_decided_and_skipped_is_one_note():
         ("yes,no\nno,1\n", ", line 2, column 2: found '1', but the other values are no and yes"),
         ("0,1\n1,\n", ", line 2, column 2: found a missing cell"),
         ("0,1,1\n#N/A,0,0\n", ", line 2, column 1: found a missing cell"),
+        ("id,a,b\nw,.,.\nx,0,1\nz,1,1\n", ", line 2, column 2 (a): found '.'"),
+        ("a,b\nnone,some\n0,1\n1,1\n", ", line 2, column 1 (a): found 'none'"),
+        ("a,b,c\nY,0,1\nN,1,1\nY,1,0\n", ", line 2, column 1 (a): found 'Y', but the other"),
+        ("0101110 1\n1100011 0\n", ", column 1: its runs of 0 and 1 may name the rows"),
+        ("%%MatrixMarket matrix array\n2 1\n0\n1\n", ": is in Matrix Market form"),
         ("#DIV/0!,1,1\n1,0,0\n", ", line 1, column 1: found '#DIV/0!'"),
         ('0,1\n1,"0\n1,1\n', ", line 2, column 2: found '\"0'"),
         ("a,b\n", ": is not an image or an array, and has no row of numbers"),
@@ -156,6 +169,7 @@ RISING = "".join(f"{n * n + 3},5,{n % 2}\n" for n in range(9))
         ("1,234;5\n2,500;6\n", "--decimal-comma", {"decimal_comma": True}, [1.234, 5]),
         ("0,1,2\n5,3,4\n", "--header or --no-header", {"header": True}, [5, 3, 4]),
         ("0,1,2\n5,3,4\n", "--header or --no-header", {"header": False}, [0, 1, 2]),
+        ("7,8,9\n1,5,3\n4,2,1\n", "--header or --no-header", {"header": True}, [1, 5, 3]),
         (RISING, "--id-columns 1 or --id-columns 0", {"id_columns": 1}, [5, 0]),
         (RISING, "--id-columns 1 or --id-columns 0", {"id_columns": 0}, [3, 5, 0]),
         ("x,0,1\n#y,1,1\nz,1,0\n", "--id-columns 1", {"id_columns": 1}, [0, 1]),
@@ -188,6 +202,8 @@ def test_later_files_are_matched_to_the_first_by_name():
     assert_array_equal(values(first, saved("c,note,a,b\n0,x,1,0\n0,y,1,1\n")), BITS)
     with pytest.raises(RbmError, match=r"t.csv: has no column named 'c'.*--columns 1-3"):
         read(first, saved("a,b,d\n1,0,0\n"))
+    with pytest.raises(RbmError, match="no column named 'a'"):
+        read(first, saved("q1,q2,q3\n1,0,0\n"))
     assert_array_equal(values(first, saved("V1,V2,V3\n1,0,0\n1,1,0\n")), BITS)
 
 
@@ -198,6 +214,7 @@ def test_later_files_are_matched_to_the_first_by_name():
         (",,0,1\n,,1,1\n", [[NAN, NAN, 0, 1], [NAN, NAN, 1, 1]]),
         ("x,?,NA,NaN,\ny,1,0,0,1\n", [[NAN] * 4, [1, 0, 0, 1]]),
         (",,,\n0,1,1,0\n,,,\n\n1,?,1,1\n,,,\n", [[0, 1, 1, 0], [NAN] * 4, [1, NAN, 1, 1]]),
+        ("x,,,,\ny,1,0,0,1\n", [[NAN] * 4, [1, 0, 0, 1]]),
         ("01??\n????\n1?11\n", [[0, 1, NAN, NAN], [NAN] * 4, [1, NAN, 1, 1]]),
     ],
 )

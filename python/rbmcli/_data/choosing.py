@@ -10,6 +10,9 @@ from rbmcli._data.reading import Reading
 from rbmcli._system.errors import RbmError
 from rbmcli._system.text import counted, listed
 
+# What programs call unnamed columns: pandas, R, MATLAB, Excel, Polars and rbm.
+_NUMBERING_PREFIXES = {"", "V", "X", "Var", "Column", "column_", "v"}
+
 
 def choose_columns(
     count: int, header: Sequence[str], leading: int, content: Content, reading: Reading
@@ -55,7 +58,8 @@ def _selected(selection: str, count: int, header: Sequence[str], source: str) ->
     chosen: set[int] = set()
     for item in (item.strip() for item in selection.split(",")):
         numbers = re.fullmatch(r"([0-9]{1,9})?(-)?([0-9]{1,9})?", item)
-        if numbers is None or not (numbers[1] or numbers[3]):
+        only_a_name = item in header and item.isdecimal() and not 0 < int(item[:9]) <= count
+        if numbers is None or not (numbers[1] or numbers[3]) or only_a_name:
             if item not in header:
                 has = f"its columns are {listed(header)}" if header else "it has no header"
                 raise RbmError(f"{source}: --columns names {item!r}, but {has}.")
@@ -95,7 +99,6 @@ def _by_name(
         content.remarks.append("columns matched by name")
         return [positions[name] for name in wanted]
 
-    # Programs number unnamed columns in their own ways: 0, 1, ... or V1, V2, ...
     numbered = [_is_numbering(wanted), _is_numbering(found)]
     unrelated = len(absent) == len(wanted)
     if chosen_by_user or all(numbered) or (any(numbered) and unrelated):
@@ -109,7 +112,7 @@ def _by_name(
 
 def _is_numbering(names: Sequence[str]) -> bool:
     prefix = names[0][:-1]
-    return any(
+    return prefix in _NUMBERING_PREFIXES and any(
         all(name == f"{prefix}{number}" for number, name in enumerate(names, first))
         for first in (0, 1)
     )

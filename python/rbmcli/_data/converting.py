@@ -76,6 +76,11 @@ class Converter:
                     f"{block.source} holds only 0 and 1, so it is taken as binarised already, not "
                     f"cut at the model's threshold of {self._settings.binarization.threshold:g}.",
                 )
+            if self._settings.coding[0] == 1 and not block.continues and (block.values == 1).all():
+                reading = "on" if states.any() else "off"
+                self._warn(
+                    "ones", f"{block.source} starts with only 1s, which are read as {reading}."
+                )
             return states.reshape(len(block), -1)
         if not two_valued and not block.continues:
             self._decoder = None

@@ -32,14 +32,22 @@ class Sources:
         self._read_before = False
 
     def paths(self, output: str) -> list[str]:
-        """Those that `output` must not replace. It may be a stray file, such as an older model."""
+        """Those that `output` must not replace. It may be a stray file, such as an older model.
+
+        Such a file stays a stray, whatever is then written to it.
+        """
         paths = [given.path for given in self._given if isinstance(given, NamedFile)]
-        real = os.path.realpath(output)
+        real = os.path.realpath("/dev/stdout" if output == "-" else output)
         for given in self._given:
-            if isinstance(given, Folder) and os.path.isfile(real):  # noqa: PTH113
-                same = [entry for entry in given.entries if os.path.realpath(entry.name) == real]
-                if any(_Walk(self._reading).members(same, has_pictures(given.entries))):
-                    paths.append(real)
+            if not isinstance(given, Folder) or not os.path.isfile(real):  # noqa: PTH113
+                continue
+            for number, entry in enumerate(given.entries):
+                if os.path.realpath(entry.name) == real:
+                    is_data = os.path.getsize(real) and any(  # noqa: PTH202
+                        _Walk(self._reading).members([entry], has_pictures(given.entries))
+                    )
+                    paths += [real] if is_data else []
+                    given.entries[number] = Entry(entry.name, "", None)
         return paths
 
     def __iter__(self) -> Iterator[Block]:

@@ -11,7 +11,7 @@ from rbmcli._system.errors import RbmError
 
 # zipfile also reports damage, passwords and unknown compression with these.
 _FAILURES = (*DAMAGE, OSError, OverflowError, RuntimeError, ValueError)
-_SPREADSHEET_MEMBERS = {"xl/workbook.xml", "META-INF/manifest.xml"}
+_OFFICE_MEMBERS = {"[Content_Types].xml", "META-INF/manifest.xml"}
 
 
 def recognises(head: bytes) -> bool:
@@ -23,7 +23,7 @@ def entries(content: Content) -> list[Entry]:
         archive = zipfile.ZipFile(content.seekable())
     except _FAILURES as error:
         raise content.damaged(error) from error
-    if _SPREADSHEET_MEMBERS & set(archive.namelist()):
+    if _OFFICE_MEMBERS & set(archive.namelist()):
         raise NotData(f"{content.name}: is an office document. Save its table as CSV.")
     members = [member for member in archive.infolist() if not member.filename.endswith("/")]
     content.check_claim(sum(member.file_size for member in members))

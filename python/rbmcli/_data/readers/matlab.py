@@ -10,8 +10,9 @@ from rbmcli._data.block import Block
 from rbmcli._data.files.content import Content
 from rbmcli._data.readers import arrays, hdf5, sparse
 from rbmcli._data.reading import Reading
+from rbmcli._system.errors import RbmError
 
-_NOT_NUMBERS = {"cell", "char", "function", "object", "opaque", "struct", "unknown"}
+_NOT_NUMBERS = {"cell", "char", "function", "object", "opaque", "unknown"}
 
 
 def recognises(head: bytes) -> bool:
@@ -27,7 +28,10 @@ def read(content: Content, part: str | None, reading: Reading) -> Iterator[Block
         variables = scipy_io.whosmat(content.seekable())
         shapes = {name: shape for name, shape, kind in variables if kind not in _NOT_NUMBERS}
         name = arrays.choose(content, shapes, part)
-        if not any(kind == "sparse" for other, _, kind in variables if other == name):
+        kind = next(kind for other, _, kind in variables if other == name)
+        if kind == "struct":
+            raise RbmError(f"{content.name}: is a struct. Save its fields by `save -struct`.")
+        if kind != "sparse":
             content.check_claim(math.prod(shapes[name]))
         array = scipy_io.loadmat(content.seekable(), variable_names=[name])[name]
     if not isinstance(array, np.ndarray):

@@ -6,11 +6,11 @@ from itertools import chain
 
 from rbmcli._data import limits
 from rbmcli._data.block import Block
-from rbmcli._data.files.content import Content
+from rbmcli._data.files.content import Content, NotData
 from rbmcli._data.reading import Reading
 from rbmcli._data.tables import lines
 from rbmcli._data.tables.layout import Layout, find_layout
-from rbmcli._data.tables.names import read_name
+from rbmcli._data.tables.names import read_names
 from rbmcli._data.tables.sample import Sample, first_lines
 from rbmcli._data.tables.vocabulary import Vocabulary
 from rbmcli._native import core
@@ -23,6 +23,10 @@ def recognises(head: bytes) -> bool:
 
 
 def read(content: Content, reading: Reading) -> Iterator[Block]:
+    if content.head.startswith(b"%%MatrixMarket"):
+        raise NotData(
+            f"{content.name}: is in Matrix Market form. Save it by scipy.sparse.save_npz."
+        )
     start, rest = first_lines(lines.whole_lines(content))
     sample = Sample(start, content, reading)
     layout = find_layout(sample, content, reading)
@@ -68,7 +72,7 @@ def read(content: Content, reading: Reading) -> Iterator[Block]:
 
 
 def _row_names(cells: list[bytes], each: int) -> list[str]:
-    names = list(map(read_name, cells))
+    names = read_names(cells)
     if each <= 1:
         return names
     return [" ".join(filter(None, names[at : at + each])) for at in range(0, len(names), each)]
@@ -97,5 +101,5 @@ def _error(
         )
     return RbmError(
         f"{where}, {layout.columns.describe(cell)}: found {lines.decode(text)[:40]!r}, but "
-        f"{vocabulary.objection(text)}"
+        f"{vocabulary.objection(text, cell)}"
     )

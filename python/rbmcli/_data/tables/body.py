@@ -63,7 +63,9 @@ class Body:
         native, foreign = self._counts(record)
         has_text = bool(np.isinf(record.values).any())
         if len(record.cells) == self.width:
-            says_missing = not foreign and any(record.cells[1:])
+            # A name with nothing after it is a title, unless such rows are wanted.
+            may_be_name = self._reading.missing_cells and b" " not in record.cells[0]
+            says_missing = not foreign and (any(record.cells[1:]) or may_be_name)
             return not has_text or says_missing or native >= max(foreign, 1)
         return not foreign and native > (has_text and self.value_count > 3)
 
@@ -82,7 +84,7 @@ class Body:
         known = self._reading.columns
         if known and len(known.names) > 2 and set(known.names) <= set(map(read_name, names)):
             return True
-        return self._has_empty_corner(record, following) or self._numbers_columns(record)
+        return self._has_empty_corner(record, following) or self._numbers_columns(record, following)
 
     def _native(self, values: NDArray[np.float64]) -> NDArray[np.bool_]:
         return np.isfinite(values) if self._reading.any_number else np.isin(values, self._usual)
@@ -100,8 +102,8 @@ class Body:
             and all(row.cells[0] for row in following)
         )
 
-    def _numbers_columns(self, record: Record) -> bool:
-        """Whether it is 0, 1, 2, ... as pandas writes. Raises an error where that is in doubt."""
+    def _numbers_columns(self, record: Record, following: Sequence[Record]) -> bool:
+        """Whether it is 0, 1, 2, ... or such as years. Raises an error where that is in doubt."""
         numbers = record.values[np.isfinite(record.values)]
         if len(numbers) < max(3, self.value_count - 1):
             return False
@@ -115,7 +117,14 @@ class Body:
         fractions = (rows[np.isfinite(rows)] % 1).any()
         if counting and (len(numbers) >= TELLING_RUN or (fractions and rising)):
             return True
-        doubtful = rising and (len(numbers) >= TELLING_RUN or (counting and numbers[0] == 0))
+        later = np.concatenate([row.values[-len(numbers) :] for row in following])
+        largest = np.abs(later[np.isfinite(later)]).max(initial=1)
+        apart = len(following) > 1 and numbers[0] > largest
+        if rising and apart and numbers[0] > 10 * largest:
+            return True
+        doubtful = rising and (
+            len(numbers) >= TELLING_RUN or apart or (counting and numbers[0] == 0)
+        )
         if doubtful and self._reading.request.header is None:
             raise RbmError(
                 f"{self._name}, line {record.line}: its rising numbers may name the columns or be "

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 
 import numpy as np
+from numpy.typing import NDArray
 
 from rbmcli._data.reading import Reading
 from rbmcli._data.tables.body import TELLING_RUN, Body
@@ -13,30 +14,54 @@ from rbmcli._system.errors import RbmError
 _USUAL_NAMES = re.compile(
     r"|unnamed: \d+|index|names?|rownames?|row\.names|(.*[ _.]|sample|subject|row|[if])?id", re.I
 )
+_PLINK = ["FID", "IID", "PAT", "MAT", "SEX", "PHENOTYPE"]
 
 
 def count_identifiers(
     rows: Sequence[Record], header: Sequence[str], body: Body, name: str, reading: Reading
 ) -> int:
     """`header` is empty if there is none."""
+    if list(header[: len(_PLINK)]) == _PLINK:
+        return len(_PLINK)
     count = 0
     for position in range(body.width - 1):
+        cells = {row.cells[position].lower() for row in rows}
         column = np.array([row.values[position] for row in rows])
         title = header[position] if header else None
-        if not title and not any(row.cells[position] for row in rows):
+        if not title and cells == {b""}:
             continue  # a margin, or missing cells: what follows decides
-        is_unfilled = title and _USUAL_NAMES.fullmatch(title) and np.isnan(column).all()
-        if np.isinf(column).sum() <= np.isfinite(column).sum() and not is_unfilled:
-            if body.width - position in reading.widths or not np.isfinite(column).all():
-                break
-            if not _are_identifying(column.tolist(), title, position, rows, body, name, reading):
-                break
+        if cells in ({b"y", b"n"}, {b"t", b"f"}):
+            break
+        if not title and _are_bits(cells):
+            raise _doubt(
+                name, position, "runs of 0 and 1", " Bits are read only as a row's last cell."
+            )
+        is_text = np.isinf(column).sum() > np.isfinite(column).sum()
+        if not is_text and (
+            body.width - position in reading.widths
+            or not _are_identifying(column, title, position, rows, body, name, reading)
+        ):
+            break
         count = position + 1
     return count
 
 
+def _are_bits(cells: set[bytes]) -> bool:
+    """Not serial numbers such as 1000 and 1001."""
+    lengths = set(map(len, cells))
+    telling = min(lengths) >= 7 or (min(lengths) >= 4 and any(cell[:1] == b"0" for cell in cells))
+    return len(lengths) == 1 and telling and not b"".join(cells).strip(b"01")
+
+
+def _doubt(name: str, position: int, what: str, more: str = "") -> RbmError:
+    return RbmError(
+        f"{name}, column {position + 1}: its {what} may name the rows or be data. Give "
+        f"--id-columns {position + 1} or --id-columns {position}.{more}"
+    )
+
+
 def _are_identifying(
-    numbers: list[float],
+    column: NDArray[np.float64],
     title: str | None,
     position: int,
     rows: Sequence[Record],
@@ -44,12 +69,13 @@ def _are_identifying(
     name: str,
     reading: Reading,
 ) -> bool:
+    numbers: list[float] = column[np.isfinite(column)].tolist()
     distinct = len(set(numbers)) == len(numbers)
-    foreign = int(body.foreign(np.array(numbers)).sum())
+    foreign = int(body.foreign(column).sum())
     if title is not None and _USUAL_NAMES.fullmatch(title):
         # A column of bits may be called has_id.
-        return distinct or foreign > 0 or len(set(numbers)) > 2
-    if not all(number.is_integer() for number in numbers):
+        return not title or distinct or foreign > 0 or len(set(numbers)) > 2
+    if len(numbers) < len(column) or (column % 1).any():
         return False
 
     known = reading.columns
@@ -64,8 +90,5 @@ def _are_identifying(
     if one_too_many and distinct and len(numbers) >= TELLING_RUN:
         return True
     if len(numbers) >= TELLING_RUN and min(steps) > 0:
-        raise RbmError(
-            f"{name}, column {position + 1}: its rising numbers may name the rows or be data. Give "
-            f"--id-columns {position + 1} or --id-columns {position}."
-        )
+        raise _doubt(name, position, "rising numbers")
     return False

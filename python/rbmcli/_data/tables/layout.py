@@ -36,11 +36,11 @@ def find_layout(sample: Sample, content: Content, reading: Reading) -> Layout:
         raise RbmError(f"{content.name}: has a header but no rows.")
     first = records[start]
     rows = [record for record in records[start:] if len(record.cells) == body.width] or body.rows
-    comments = [cells for line, cells in sample.comments if line < first.line]
+    comments = [comment for comment in sample.comments if comment.line < first.line]
 
     cells = header.cells if header else []
     if not header and comments and reading.request.header is not False:
-        cells = _commented_header(comments[-1], sample.delimiter, body.width, reading)
+        cells = _commented_header(comments[-1], sample, body.width, reading)
         comments = comments[:-1] if cells else comments
     names = [] if sample.packed else list(map(read_name, cells[: body.width]))
     if header and 0 < len(names) < body.width - 1:
@@ -49,7 +49,10 @@ def find_layout(sample: Sample, content: Content, reading: Reading) -> Layout:
             f"has {body.width:,} columns."
         )
     if names and len(names) < body.width:
-        names = _completed(names, rows, header is not None and sample.starts_as_a_field(header))
+        # Programs start a header with a quote or an empty cell, as people do not a title.
+        names = _completed(
+            names, rows, header is not None and sample.line_of(header)[:1] in (b'"', b" ")
+        )
     if names:
         content.remarks.append("a header")
 
@@ -81,32 +84,40 @@ def _bearing_values(records: Sequence[Record], name: str, reading: Reading) -> l
 def _header_and_start(sample: Sample, body: Body, asked: bool | None) -> tuple[Record | None, int]:
     """The header if there is one, and which record is the first row."""
     records = sample.records
-    headers = []
+    header = None
     for start, record in enumerate(records):
         is_header = asked is not False and body.is_header(record, records[start + 1 :])
-        filled = len(set(record.cells) - {b""})
         fits = body.width - 1 <= len(record.cells) and not any(record.cells[body.width :])
-        if is_header and fits and filled >= min(2, body.value_count):
-            # The last is the header, unless it repeats itself, as a line of units does.
-            headers.append((min(filled, body.value_count - 1), start))
+        if is_header and fits and len(_names(record)) >= min(2, body.value_count):
+            if header is None or _is_title(records[header], record, sample.delimiter):
+                header = start
         elif body.is_row(record):
             break
     else:
         start = len(records)
-
-    if headers:
-        at = max(headers)[1]
-        # Further lines of names, such as units, are skipped; anything else is a row.
-        following = (n for n in range(at + 1, start) if not body.is_header(records[n], ()))
-        return records[at], next(following, start)
+    if header is not None:
+        return records[header], header + 1
     start = next((n for n in range(start) if body.is_faulty_row(records[n])), start)
     return (records[start], start + 1) if asked else (None, start)
 
 
-def _commented_header(
-    cells: list[bytes], delimiter: str, width: int, reading: Reading
-) -> list[bytes]:
+def _names(record: Record) -> set[bytes]:
+    return set(record.cells) - {b""}
+
+
+def _is_title(first: Record, second: Record, delimiter: str) -> bool:
+    """Of two lines of text, whether the first is a title. If not, the second is a faulty row."""
+    if len(_names(second)) < len(list(filter(None, second.cells))):
+        return False
+    is_prose = (
+        delimiter == " " or len(first.cells) == 1 or any(b" " in cell for cell in first.cells)
+    )
+    return is_prose or len(_names(first)) < len(_names(second))
+
+
+def _commented_header(comment: Record, sample: Sample, width: int, reading: Reading) -> list[bytes]:
     """As numpy.savetxt writes one. With spaces, any sentence of the right length would pass."""
+    cells, delimiter = comment.cells, sample.delimiter
     first = cells[0].lstrip(b"#% ")
     cells = [first, *cells[1:]] if first or delimiter != " " else cells[1:]
     names = set(map(read_name, cells))
@@ -114,7 +125,7 @@ def _commented_header(
         return []
     if reading.columns is not None and reading.columns.header:
         return cells if names >= set(reading.columns.names) else []
-    is_prose = delimiter == " " or width == 1 or any(" " in name for name in names)
+    is_prose = delimiter == " " or width == 1 or f"{delimiter} ".encode() in sample.line_of(comment)
     is_row = names <= {"0", "1", "-1"}
     return cells if reading.request.header or not (is_prose or is_row) else []
 

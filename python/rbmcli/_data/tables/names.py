@@ -32,6 +32,14 @@ def read_name(cell: bytes) -> str:
     return name if _guarded(name) == text else text
 
 
+def read_names(cells: list[bytes]) -> list[str]:
+    """In one go, unless some are guarded or hold a line break."""
+    text = b"\n".join(cells)
+    if b"'" in text or text.count(b"\n") != len(cells) - 1 or not text.isascii():
+        return list(map(read_name, cells))
+    return text.decode().split("\n")
+
+
 def _guarded(name: str) -> str:
     if printable(name) == name and not _NEEDS_GUARD.match(name):
         return name

@@ -66,11 +66,12 @@ class Sample:
         right = (cells[len(cells) // 2 :] for _, _, cells in rows[len(rows) // 2 :])
         self._values.drop_rare_letters(Counter(chain.from_iterable(right)))
         self.records = [Record(*row, self._values.of(row[2])) for row in rows]
-        self.comments = [(line, cells) for line, _, cells in comments]
+        self.comments = [Record(*comment, np.empty(0)) for comment in comments]
 
-    def starts_as_a_field(self, record: Record) -> bool:
-        """With a quote or an empty cell, as programs start a header and people do not a title."""
-        return self._text[record.offset :].removeprefix(codecs.BOM_UTF8)[:1] in (b'"', b" ")
+    def line_of(self, record: Record) -> bytes:
+        """As it stands in the file."""
+        line = _LINE.match(self._text, record.offset)
+        return line[0].removeprefix(codecs.BOM_UTF8) if line else b""
 
     def _split(self, delimiter: str, packed: bool = False) -> "tuple[list[_Cut], list[_Cut]]":
         """The records that are not comments, and those that are."""

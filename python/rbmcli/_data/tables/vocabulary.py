@@ -48,14 +48,14 @@ class Vocabulary:
             return cls(frozenset({*allowed, "DECIMAL_COMMA", "DOUBTFUL_COMMA"}), None, True)
         return cls(frozenset(allowed if has_points else {*allowed, "DECIMAL_COMMA"}), None, False)
 
-    def objection(self, cell: bytes) -> str:
+    def objection(self, cell: bytes, position: int) -> str:
         """Why the cell is not a value here."""
         spelling = spelling_of(cell)
         values = " and ".join(self.words) if self.words else "numbers"
         if spelling == "TEXT":
             return (
                 f"the values are {values}. If the column is not data, leave it out with --columns "
-                "or --id-columns."
+                f"or --id-columns {position + 1}."
             )
         if spelling in WORDS or self.words:
             return (
