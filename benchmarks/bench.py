@@ -17,6 +17,7 @@ from worker import Array
 
 HERE = Path(__file__).resolve().parent
 BUILD = HERE.parent / "build"
+PEAK = HERE / "peak.py"
 THREADS = 2
 FACE_LAYERS = ("4096", "529", "361", "225")
 

@@ -8,8 +8,6 @@ import os
 import subprocess
 import sys
 import tempfile
-import time
-from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from statistics import median
@@ -18,22 +16,12 @@ import numpy as np
 import pandas
 from PIL import Image
 
+from bench import PEAK
 from rbmcli._data.reading import Reading
 from rbmcli._data.sources import Sources
 from rbmcli._system.reporter import Reporter
 from speed import duration, interleaved
-from worker import Array
-
-_PEAK = (
-    "import resource, subprocess, sys; subprocess.run(sys.argv[1:], check=True); "
-    "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
-)
-
-
-def seconds(work: Callable[[], object]) -> float:
-    started = time.perf_counter()
-    work()
-    return time.perf_counter() - started
+from worker import Array, seconds
 
 
 def rbm(*arguments: str | Path) -> None:
@@ -81,9 +69,7 @@ def growth(grey: Array) -> None:
         ]
         few, many = interleaved(3, *(partial(seconds, partial(rbm, *run)) for run in runs))
         peaks = [
-            int(subprocess.check_output([sys.executable, "-c", _PEAK, "rbm", *run, "-q"]))
-            * (1 if sys.platform == "darwin" else 1024)
-            / 1e6
+            float(subprocess.check_output([sys.executable, PEAK, "rbm", *run, "-q"]))
             for run in runs
         ]
         print(

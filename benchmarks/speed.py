@@ -14,7 +14,7 @@ from statistics import median
 import numpy as np
 
 from agreement import check_agreement
-from bench import FACE_LAYERS, THREADS, Bench
+from bench import FACE_LAYERS, PEAK, THREADS, Bench
 from rbmcli._native import instruction_set, instruction_sets
 
 Times = list[float]
@@ -149,15 +149,9 @@ def growth(bench: Bench) -> None:
 
 def kernels(bench: Bench) -> None:
     print(f"\n{bench.run('./kernel_limits')}")
-    # A small parent, since a child's peak starts at its parent's size.
-    probe = (
-        "import resource, subprocess, sys; subprocess.run(sys.argv[1:], check=True); "
-        "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
+    megabytes = float(
+        bench.run(sys.executable, PEAK, *faces_command(bench.faces, "--epochs", "20"))
     )
-    peak = int(
-        bench.run(sys.executable, "-c", probe, *faces_command(bench.faces, "--epochs", "20"))
-    )
-    megabytes = peak * (1 if sys.platform == "darwin" else 1024) / 1e6
     print(f"The faces command, from the image files, peaks at {megabytes:.0f} MB.")
 
 

@@ -41,7 +41,7 @@ def serve(sides: Mapping[str, Callable[[dict[str, Array]], Any]]) -> None:
     np.save(target, _TASKS[task](side, *numbers))
 
 
-def _seconds(work: Callable[[], object]) -> float:
+def seconds(work: Callable[[], object]) -> float:
     started = time.perf_counter()
     work()
     return time.perf_counter() - started
@@ -56,12 +56,12 @@ def _states(side: Side, count: int, sweeps: int) -> Array:
 def _sweep_time(side: Side, count: int, sweeps: int) -> float:
     sweep, _ = side.chains(count)
     sweep(sweeps // 4)
-    return _seconds(lambda: sweep(sweeps)) / (count * sweeps)
+    return seconds(lambda: sweep(sweeps)) / (count * sweeps)
 
 
 def _update_time(side: Side, k: int, updates: int) -> float:
     side.training(k, 5)()  # lets PyTorch compile
-    return _seconds(side.training(k, updates)) / updates
+    return seconds(side.training(k, updates)) / updates
 
 
 _TASKS: dict[str, Callable[..., Array | float]] = {

@@ -17,6 +17,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from bench import PEAK
 from support import exact
 from support.files import save_model
 
@@ -71,13 +72,7 @@ def test_output_starts_before_the_input_ends(command, kind):
 
 
 def peak_megabytes(*command):
-    # From a small parent, since a child's peak starts at its parent's size.
-    probe = (
-        "import resource, subprocess, sys; subprocess.run(sys.argv[1:], check=True); "
-        "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
-    )
-    peak = subprocess.run([sys.executable, "-c", probe, *command], stdout=PIPE, check=True).stdout
-    return int(peak) / (1e6 if sys.platform == "darwin" else 1e3)
+    return float(subprocess.check_output([sys.executable, PEAK, *command]))
 
 
 @pytest.mark.parametrize(

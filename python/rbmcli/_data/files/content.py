@@ -3,26 +3,20 @@
 import io
 import lzma
 import tarfile
-import tempfile
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
-from typing import TYPE_CHECKING, BinaryIO, cast
+from contextlib import contextmanager
+from typing import BinaryIO
 
 from rbmcli._data import limits
+from rbmcli._data.files.spool import STEP_BYTES, ReadSome, spooled
 from rbmcli._system.errors import RbmError, file_error
-
-if TYPE_CHECKING:
-    from _typeshed import WriteableBuffer
-
-ReadSome = Callable[[int], bytes]  # up to so many bytes; none only at the end
 
 # What the standard library raises for a damaged archive or compressed stream, besides OSError.
 DAMAGE = (EOFError, lzma.LZMAError, tarfile.TarError, zipfile.BadZipFile, zlib.error)
 
 _HEAD_BYTES = 1024
-_STEP_BYTES = 1 << 20
 
 
 class NotData(RbmError):
@@ -57,13 +51,13 @@ class Content:
         self._unread = b""
         self.head = self._unread = self.read(_HEAD_BYTES)
 
-    def read_some(self, most: int = _STEP_BYTES) -> bytes:
+    def read_some(self, most: int = STEP_BYTES) -> bytes:
         """What can be had without waiting for more; none only at the end."""
         if self._unread:
             data, self._unread = self._unread[:most], self._unread[most:]
             return data
         try:
-            data = self._read_some(min(most, _STEP_BYTES))
+            data = self._read_some(min(most, STEP_BYTES))
         except (OSError, *DAMAGE) as error:
             raise self.damaged(error) from error
         self._bytes_at_depth[self._depth] += len(data)
@@ -151,60 +145,3 @@ class Content:
         if isinstance(error, OSError) and error.errno is not None:
             return file_error(self.name, "read", error)
         return RbmError(f"{self.name}: is damaged or cut short ({str(error)[:200].rstrip('.')}).")
-
-
-def spooled(name: str, read_some: ReadSome) -> BinaryIO:
-    """A stream that seeks. It takes from its source only as far as it is read."""
-    return cast(BinaryIO, io.BufferedReader(_Spool(name, read_some)))
-
-
-class _Spool(io.RawIOBase):
-    def __init__(self, name: str, read_some: ReadSome) -> None:
-        self._name = name
-        self._read_some = read_some
-        self._kept = tempfile.SpooledTemporaryFile(max_size=1 << 22)  # noqa: SIM115
-        self._size = 0
-        self._position = 0
-
-    def readable(self) -> bool:
-        return True
-
-    def seekable(self) -> bool:
-        return True
-
-    def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
-        while whence == io.SEEK_END and self._fetch():
-            pass
-        position = (0, self._position, self._size)[whence] + offset
-        if position < 0:
-            raise OSError("a seek before the start of the file")
-        self._position = position
-        return position
-
-    def readinto(self, buffer: "WriteableBuffer") -> int:
-        while self._size <= self._position:
-            if not self._fetch():
-                return 0
-        self._kept.seek(self._position)
-        count = self._kept.readinto(buffer)
-        self._position += count
-        return count
-
-    def close(self) -> None:
-        with suppress(OSError):  # a full disk, which has been reported
-            self._kept.close()
-        super().close()
-
-    def _fetch(self) -> bool:
-        data = self._read_some(_STEP_BYTES)
-        try:
-            self._kept.seek(self._size)
-            self._kept.write(data)
-            self._kept.flush()
-        except OSError as error:
-            raise RbmError(
-                f"{self._name}: cannot keep a temporary copy: {error.strerror}. Set TMPDIR to a "
-                "folder with more room."
-            ) from error
-        self._size += len(data)
-        return bool(data)

@@ -11,7 +11,7 @@ from rbmcli._data.files.content import Content
 # Names only tell data from strays within a folder or an archive. The content tells the format.
 PICTURES_AND_NPY = (
     *(".avif", ".bmp", ".gif", ".heic", ".jp2", ".jpeg", ".jpg", ".pbm", ".pgm", ".png", ".pnm"),
-    *(".ppm", ".tga", ".tif", ".tiff", ".webp", ".npy"),
+    *(".dcm", ".jfif", ".ppm", ".tga", ".tif", ".tiff", ".webp", ".npy"),
 )
 _OTHER_DATA = (".csv", ".tsv", ".npz", ".mat", ".h5", ".hdf5", ".tar", ".tgz", ".zip")
 _NEVER_DATA = re.compile(

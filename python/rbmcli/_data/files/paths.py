@@ -10,8 +10,9 @@ from io import BufferedReader
 from pathlib import Path
 from typing import BinaryIO, NamedTuple, cast
 
-from rbmcli._data.files.content import Content, ReadSome, spooled
+from rbmcli._data.files.content import Content
 from rbmcli._data.files.entry import Entry
+from rbmcli._data.files.spool import ReadSome, spooled
 from rbmcli._system import standard_input
 from rbmcli._system.errors import file_error
 from rbmcli._system.reporter import Reporter

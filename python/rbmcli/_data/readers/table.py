@@ -9,7 +9,7 @@ from rbmcli._data.block import Block
 from rbmcli._data.files.content import Content, NotData
 from rbmcli._data.reading import Reading
 from rbmcli._data.tables import lines
-from rbmcli._data.tables.layout import Layout, find_layout
+from rbmcli._data.tables.layout import TableLayout, find_layout
 from rbmcli._data.tables.names import read_names
 from rbmcli._data.tables.sample import Sample, first_lines
 from rbmcli._data.tables.vocabulary import Vocabulary
@@ -80,7 +80,7 @@ def _row_names(cells: list[bytes], each: int) -> list[str]:
 
 def _error(
     name: str,
-    layout: Layout,
+    layout: TableLayout,
     vocabulary: Vocabulary,
     fault: "core.Fault",
     line: int,
