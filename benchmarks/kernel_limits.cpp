@@ -41,18 +41,16 @@ void report(const char* name, const Kernel& kernel, const char* bound, const Lim
                 rates[1], unit, 100 * rates[0] / rates[1]);
 }
 
+// Over 4 KiB and with no arithmetic: on Zen 4 a longer stretch, or sums, fall short of the peak.
 double first_level_loads() {
-    static simd::Ints memory[16384 / simd::kBytes];
-    simd::Ints sums[8] = {};
-    for (int pass = 0; pass < 10000; ++pass) {
-        keep(memory);
-        for (Index i = 0; i < 16384 / simd::kBytes; i += 8) {
-#pragma GCC unroll 8
-            for (int j = 0; j < 8; ++j) sums[j] += memory[i + j];
+    static simd::Ints memory[4096 / simd::kBytes];
+    for (int pass = 0; pass < 40000; ++pass) {
+#pragma GCC unroll 32
+        for (const volatile simd::Ints& vector : memory) {
+            [[maybe_unused]] const simd::Ints loaded = vector;
         }
     }
-    for (int j = 0; j < 8; ++j) memory[j] = sums[j];
-    return 10000.0 * sizeof memory;
+    return 40000.0 * sizeof memory;
 }
 
 double multiply_adds() {
