@@ -150,6 +150,12 @@ def test_columns_and_identifiers_of_an_array():
     assert row_names("a.npy", id_columns=1) == ["7", "9"]
 
 
+@pytest.mark.parametrize("asked", [{"id_columns": 1}, {"columns": "2-"}])
+def test_columns_that_a_header_only_claims_are_not_listed(asked):
+    with pytest.raises(RbmError, match="limit for choosing among them"):
+        read(saved(struct.pack(">HBB2I", 0, 8, 2, 85, 10**8), "a-idx"), **asked)
+
+
 def test_a_row_of_nan_is_an_empty_row():
     np.save("a.npy", [[0, 1], [np.nan, np.nan], [1, 1]])
     assert row_names("a.npy") == ["a.npy:1", "a.npy:3"]

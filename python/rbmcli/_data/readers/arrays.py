@@ -34,6 +34,11 @@ def blocks(
     rows, row_shape = (1, tuple(shape)) if len(shape) == 1 else (shape[0], tuple(shape[1:]))
     columns = None
     if len(row_shape) == 1:
+        if shape[-1] > limits.ROW_CELLS and (reading.request.columns or reading.request.id_columns):
+            raise RbmError(
+                f"{content.name}: has {shape[-1]:,} columns, but the limit for choosing among them "
+                f"is {limits.ROW_CELLS:,}."
+            )
         columns = choose_columns(shape[-1], (), reading.request.id_columns or 0, content, reading)
     fitting = max(1, PIECE_VALUES // math.prod(row_shape))
     step = -(-fitting // least_rows) * least_rows
