@@ -56,7 +56,7 @@ class Converter:
                 elif self._settings.layout is None:
                     yield Rows(self._from_table(piece), piece, missing)
                 else:
-                    yield self._from_images(piece, self._settings.layout)
+                    yield self._from_images(piece, self._settings.layout, missing is not None)
                 done += len(piece)
 
     def _as_states(self, block: Block) -> States | None:
@@ -112,8 +112,7 @@ class Converter:
         if settings.binarization.keeps_levels:
             differs = settings.black_and_white is not None or settings.raw_width != settings.width
             return self._from_model and differs
-        reshaped = settings.table_shape not in (None, settings.layout.shape)
-        return not (reshaped and settings.raw_width == settings.width)
+        return not (settings.resizes_tables and settings.raw_width == settings.width)
 
     def _from_table(self, block: Block) -> Units:
         self._check_width(block, self._settings.width)
@@ -130,13 +129,13 @@ class Converter:
             raise block.bad_cell(bad, f"levels must be in [0, 1].{self._hint(block, bad)}")
         return np.nan_to_num(values.astype(np.float32), copy=False)
 
-    def _from_images(self, block: Block, layout: Layout) -> Rows:
+    def _from_images(self, block: Block, layout: Layout, has_holes: bool) -> Rows:
         images = block.values
         if block.is_table:
             shape = self._settings.table_shape or layout.shape
             self._check_width(block, shape.pixels)
             images = Layout(shape, layout.transposed).to_images(images)
-        holes = None if block.missing() is None else np.isnan(images)
+        holes = np.isnan(images) if has_holes else None
         if holes is not None:
             # The mean of the rest sways a local threshold least.
             known = np.maximum((~holes).sum(axis=(1, 2), keepdims=True), 1)

@@ -29,9 +29,12 @@ class Preprocessing:
         return self.table_shape.pixels if self.table_shape else self.width
 
     @property
+    def resizes_tables(self) -> bool:
+        return self.layout is not None and self.table_shape not in (None, self.layout.shape)
+
+    @property
     def unit_names(self) -> list[str]:
-        resized = self.layout is not None and self.table_shape not in (None, self.layout.shape)
-        names = self.columns.names if self.columns and not resized else []
+        names = self.columns.names if self.columns and not self.resizes_tables else []
         return names or [f"v{unit}" for unit in range(self.width)]
 
     def reading(self, request: ReadingRequest, missing_cells: bool = False) -> Reading:

@@ -14,6 +14,7 @@ from rbmcli._data.block import PIECE_VALUES, Block
 from rbmcli._data.choosing import choose_columns
 from rbmcli._data.files.content import Content, NotData
 from rbmcli._data.reading import Reading
+from rbmcli._system import standard_input
 from rbmcli._system.errors import RbmError
 from rbmcli._system.text import listed
 
@@ -80,9 +81,10 @@ def choose(content: Content, shapes: Mapping[str, Sequence[int]], part: str | No
     by_size = sorted(shapes, key=lambda name: -math.prod(shapes[name]))
     choices = listed([f"{name} ({'x'.join(map(str, shapes[name]))})" for name in by_size], 12)
     if part is None and len(shapes) > 1:
+        path = "/dev/stdin" if content.name == standard_input.NAME else content.name
         raise RbmError(
             f"{content.name}: holds several arrays: {choices}. Choose one, as in "
-            f"{content.name if content.name != 'standard input' else '/dev/stdin'}:{by_size[0]}."
+            f"{path}:{by_size[0]}."
         )
     if part is None:
         return by_size[0]

@@ -5,20 +5,17 @@ import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import count
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 from PIL import Image, ImageOps, UnidentifiedImageError
 
 from rbmcli._data import limits
 from rbmcli._data.block import Block
 from rbmcli._data.files.content import Content, NotData
 from rbmcli._data.readers import scientific_image
+from rbmcli._data.readers.scientific_image import BITS_PER_SAMPLE, Page
 from rbmcli._data.reading import Reading
 from rbmcli._system.errors import RbmError
-
-Page = tuple[NDArray[Any], float | None]  # the pixels, and white if the file says what that is
 
 # Pillow has these at hand; loading its other plugins takes as long as reading hundreds of images.
 _COMMON = ("PNG", "JPEG", "BMP", "GIF", "PPM")
@@ -26,7 +23,6 @@ _COMMON = ("PNG", "JPEG", "BMP", "GIF", "PPM")
 _REFUSED = {"BUFR", "EPS", "GRIB", "HDF5", "MPEG", "WMF"}
 # Their further frames are previews or layers of the first.
 _SINGLE_PICTURE = {"MPO", "PSD"}
-_BITS_PER_SAMPLE = 258
 
 # Formats that start as text. A table whose rows are named P1, P2, ... is none of them.
 _STARTS_AS_TEXT = re.compile(
@@ -75,8 +71,7 @@ def _open(content: Content) -> tuple[Iterator[Page], int]:
     image = _identify(content)
     if image is None or (image.format == "TIFF" and scientific_image.is_beyond_pillow(image)):
         if (opened := scientific_image.open_pages(content)) is None:
-            problem = "is damaged, or is not an image, an array or a table"
-            raise NotData(f"{content.name}: {problem if content.head else 'is empty'}.")
+            raise NotData(f"{content.name}: is damaged, or is not an image, an array or a table.")
         return opened
     end = _END_MARKS.get(image.format or "")
     if end and content.is_pipe and end + content.head[:10] in content.seekable().read(1 << 26):
@@ -102,7 +97,7 @@ def _page(image: Image.Image, number: int | None) -> Page:
         image.seek(number)
     if image.width * image.height > limits.IMAGE_PIXELS:
         raise Image.DecompressionBombError
-    bits = getattr(image, "tag_v2", {}).get(_BITS_PER_SAMPLE, (16,))[0]
+    bits = getattr(image, "tag_v2", {}).get(BITS_PER_SAMPLE, (16,))[0]
     image.load()
     ImageOps.exif_transpose(image, in_place=True)
     # Pillow brings a PGM of over 8 bits to 16, but calls the result 32-bit.

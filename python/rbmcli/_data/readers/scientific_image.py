@@ -12,10 +12,10 @@ from PIL import Image
 from rbmcli._data import limits
 from rbmcli._data.files.content import Content
 
-_Page = tuple[NDArray[Any], float | None]
+Page = tuple[NDArray[Any], float | None]  # the pixels, and white if the file says what that is
 
 _TIFF = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
-_BITS_PER_SAMPLE, _COMPRESSION, _PHOTOMETRIC, _ORIENTATION = 258, 259, 262, 274
+BITS_PER_SAMPLE, _COMPRESSION, _PHOTOMETRIC, _ORIENTATION = 258, 259, 262, 274
 _WHITE_IS_ZERO, _BLACK_IS_ZERO, _RGB = 0, 1, 2
 # None, and deflate under its two numbers: tifffile needs another package for the rest.
 _PLAIN_COMPRESSIONS = (1, 8, 32946)
@@ -26,12 +26,12 @@ def is_beyond_pillow(tiff: Image.Image) -> bool:
     tags = getattr(tiff, "tag_v2", {})
     return bool(
         tags.get(_PHOTOMETRIC) == _RGB
-        and tags.get(_BITS_PER_SAMPLE, (8,))[0] == 16
+        and tags.get(BITS_PER_SAMPLE, (8,))[0] == 16
         and tags.get(_COMPRESSION, 1) in _PLAIN_COMPRESSIONS
     )
 
 
-def open_pages(content: Content) -> tuple[Iterator[_Page], int] | None:
+def open_pages(content: Content) -> tuple[Iterator[Page], int] | None:
     """The pages and their number, or None for other content."""
     if content.head[128:132] == b"DICM":
         return _dicom(content)
@@ -46,7 +46,7 @@ def open_pages(content: Content) -> tuple[Iterator[_Page], int] | None:
     return map(_tiff_page, pages), len(pages)
 
 
-def _tiff_page(page: Any) -> _Page:
+def _tiff_page(page: Any) -> Page:
     if page.imagewidth * page.imagelength > limits.IMAGE_PIXELS:
         raise Image.DecompressionBombError
     colours = 3 if page.photometric == _RGB else 1
@@ -68,7 +68,7 @@ def _tiff_page(page: Any) -> _Page:
     return np.flip(values, [(), (1,), (0, 1), (0,)][orientation % 4]), white
 
 
-def _dicom(content: Content) -> tuple[Iterator[_Page], int]:
+def _dicom(content: Content) -> tuple[Iterator[Page], int]:
     from imageio.plugins._dicom import SimpleDicomReader
 
     # Not through imageio's plugin, which hands compressed files to other programs.
