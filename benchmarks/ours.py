@@ -4,14 +4,12 @@ from collections.abc import Callable
 
 import numpy as np
 
-from rbmcli._data.binarization import TWO_VALUED, Binarization
-from rbmcli._data.preprocessing import Preprocessing
-from rbmcli._data.training_set import TrainingSet
+from rbmcli._data.row_set import RowSet
+from rbmcli._library.fitting import Task, start_core
 from rbmcli._library.pacing import Pacer
 from rbmcli._library.recipe import settle
 from rbmcli._library.requests import RecipeRequest
 from rbmcli._library.run import Run
-from rbmcli._library.training import start_core
 from rbmcli._native import core
 from rbmcli._parameters.machine import Machine
 from rbmcli._system.reporter import Reporter
@@ -39,9 +37,9 @@ class Ours:
             arrays[f"layers.0.{part}"][...] = values
         arrays["visible_offsets"][:] = arrays["hidden_offsets"][:] = 0
         stack.unsupervised_train(1)
-        return np.asarray(
-            10 * arrays["first_moments.weights"]
-        )  # Adam's first moment is a tenth of it
+        # The mean square is now a thousandth of the gradient's, and the step has its sign.
+        signs = np.sign(arrays["layers.0.weights"] - self._machine.weights)
+        return np.asarray(signs * np.sqrt(1000 * arrays["mean_squares.weights"]))
 
     def training(self, k: int, updates: int) -> Callable[[], object]:
         stack = self._start("pcd", k, BATCH, updates)
@@ -50,11 +48,16 @@ class Ours:
     def _start(self, method: str, k: int, batch: int, updates: int) -> "core.StackedRBM":
         visible, hidden = self._machine.weights.shape
         request = RecipeRequest(
-            hidden=(hidden,), method=method, k=k, batch_size=batch, updates=(updates,)
+            hidden=(hidden,),
+            method=method,
+            k=k,
+            batch_size=batch,
+            updates=(updates,),
+            weight_decay=(1e-4,),
         )
         packed = np.packbits(self._rows, axis=1, bitorder="little")
-        data = TrainingSet(packed, Preprocessing(visible, Binarization(TWO_VALUED)))
-        return start_core(data, settle(request, len(data), visible), self._run)
+        data = RowSet(packed, visible)
+        return start_core(Task(data, redraw=False), settle(request, len(data), visible), self._run)
 
 
 if __name__ == "__main__":

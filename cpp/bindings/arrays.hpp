@@ -30,16 +30,25 @@ inline void require(bool condition, const char* message) {
     if (!condition) throw py::value_error(message);
 }
 
+inline void require_rows(const ConstMatrixView& rows, Index width) {
+    require(rows.cols() == width, "the rows do not fit the machine");
+}
+
+inline RBM to_machine(MachineArrays arrays) {
+    auto& [weights, visible_bias, hidden_bias] = arrays;
+    require(weights.size() > 0 && weights.rows() == visible_bias.size() &&
+                weights.cols() == hidden_bias.size(),
+            "the biases do not fit the weights");
+    return {std::move(weights), std::move(visible_bias), std::move(hidden_bias)};
+}
+
 inline Stack to_stack(std::vector<MachineArrays> arrays) {
     require(!arrays.empty(), "a stack needs a machine");
     std::vector<RBM> machines;
-    for (auto& [weights, visible_bias, hidden_bias] : arrays) {
-        require(weights.size() > 0 && weights.rows() == visible_bias.size() &&
-                    weights.cols() == hidden_bias.size(),
-                "the biases do not fit the weights");
-        require(machines.empty() || machines.back().hidden_units() == weights.rows(),
+    for (MachineArrays& machine : arrays) {
+        require(machines.empty() || machines.back().hidden_units() == std::get<0>(machine).rows(),
                 "a machine does not fit the one below it");
-        machines.push_back({std::move(weights), std::move(visible_bias), std::move(hidden_bias)});
+        machines.push_back(to_machine(std::move(machine)));
     }
     return Stack(std::move(machines));
 }

@@ -24,7 +24,7 @@ inline void bind_model(py::module_& module) {
         .def(
             "free_energy",
             [](const Stack& stack, const ConstMatrixView& rows, Index threads) {
-                require(rows.cols() == stack[0].visible_units(), "the rows do not fit the stack");
+                require_rows(rows, stack[0].visible_units());
                 ThreadPool pool(threads);
                 return stack[0].free_energy(pool, rows);
             },
@@ -32,7 +32,7 @@ inline void bind_model(py::module_& module) {
         .def(
             "up",
             [](const Stack& stack, Matrix rows, Index threads) {
-                require(rows.cols() == stack[0].visible_units(), "the rows do not fit the stack");
+                require_rows(rows, stack[0].visible_units());
                 ThreadPool pool(threads);
                 return stack.pass_up(pool, std::move(rows), stack.depth(), kKeepProbabilities);
             },
@@ -40,7 +40,7 @@ inline void bind_model(py::module_& module) {
         .def(
             "up_and_down",
             [](const Stack& stack, Matrix rows, Index threads) {
-                require(rows.cols() == stack[0].visible_units(), "the rows do not fit the stack");
+                require_rows(rows, stack[0].visible_units());
                 ThreadPool pool(threads);
                 Matrix top =
                     stack.pass_up(pool, std::move(rows), stack.depth(), kKeepProbabilities);

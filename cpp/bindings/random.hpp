@@ -9,7 +9,9 @@ inline void bind_random(py::module_& module) {
     py::enum_<Purpose>(module, "Purpose", py::module_local())
         .value("POSITIVE_HIDDEN", Purpose::kPositiveHidden)
         .value("NEGATIVE_VISIBLE", Purpose::kNegativeVisible)
-        .value("BINARIZE", Purpose::kBinarize);
+        .value("UPWARD_PASS", Purpose::kUpwardPass)
+        .value("BINARIZE", Purpose::kBinarize)
+        .value("HOLD_OUT", Purpose::kHoldOut);
 
     module.def(
         "epoch_order",

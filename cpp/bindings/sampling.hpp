@@ -10,24 +10,28 @@ inline void bind_sampling(py::module_& module) {
     py::enum_<SamplerKind>(module, "SamplerKind", py::module_local())
         .value("GIBBS", SamplerKind::kGibbs)
         .value("MEAN_FIELD", SamplerKind::kMeanField)
-        .value("RANDOM_SCAN", SamplerKind::kRandomScan);
+        .value("RANDOM_SCAN", SamplerKind::kRandomScan)
+        .value("TEMPERING", SamplerKind::kTempering);
 
     py::class_<StackSampler>(module, "StackSampler", py::module_local())
         .def(py::init([](std::vector<MachineArrays> machines, SamplerKind kind, float temperature,
                          std::vector<double> site_weights, Index updates_per_step,
-                         std::uint64_t seed, Index threads) {
+                         std::uint64_t seed, Index threads, RowVector base_rates) {
                  Stack stack = to_stack(std::move(machines));
                  const RBM& top = stack[stack.depth() - 1];
                  require(kind != SamplerKind::kRandomScan ||
                              static_cast<Index>(site_weights.size()) ==
                                  top.visible_units() + top.hidden_units(),
                          "each site needs a weight");
+                 require(
+                     kind != SamplerKind::kTempering || base_rates.size() == top.visible_units(),
+                     "each visible unit needs a base rate");
                  const SamplerSettings settings{kind, temperature, std::move(site_weights),
-                                                updates_per_step};
+                                                updates_per_step, std::move(base_rates)};
                  return std::make_unique<StackSampler>(std::move(stack), settings, seed, threads);
              }),
              "machines"_a, "kind"_a, "temperature"_a, "site_weights"_a, "updates_per_step"_a,
-             "seed"_a, "threads"_a)
+             "seed"_a, "threads"_a, "base_rates"_a = RowVector())
         .def(
             "start",
             [](StackSampler& sampler, Matrix rows, Index batch) {
@@ -36,9 +40,18 @@ inline void bind_sampling(py::module_& module) {
                 sampler.start(std::move(rows), batch);
             },
             "rows"_a, "batch"_a, WithoutGil())
+        .def_property_readonly("replicas",
+                               [](const StackSampler& sampler) { return sampler.top().replicas(); })
         .def("advance", &StackSampler::advance, "steps"_a, WithoutGil())
-        .def("probabilities", &StackSampler::probabilities, WithoutGil())
-        .def("states", &StackSampler::states, WithoutGil())
+        .def(
+            "trace",
+            [](StackSampler& sampler, Index steps) {
+                Trace trace = sampler.trace(steps);
+                return std::pair(std::move(trace.energies), std::move(trace.sums));
+            },
+            "steps"_a, WithoutGil())
+        .def("probabilities", &StackSampler::probabilities, "look"_a = 0, WithoutGil())
+        .def("states", &StackSampler::states, "look"_a = 0, WithoutGil())
         .def("top_states", [](const StackSampler& sampler) {
             return std::pair(sampler.top().visible(), sampler.top().hidden());
         });

@@ -32,10 +32,10 @@ inline py::dict state_arrays(const py::object& owner) {
         add_machine("layers." + std::to_string(layer), state.stack[layer]);
         add("layers." + std::to_string(layer) + ".base_rates", state.base_rates[layer]);
     }
-    add_machine("first_moments", state.first_moments);
-    add_machine("second_moments", state.second_moments);
+    add_machine("mean_squares", state.mean_squares);
     add("visible_offsets", state.visible_offsets);
     add("hidden_offsets", state.hidden_offsets);
+    add("drift", state.drift);
     BitRows& chains = state.chains.visible;
     arrays["chains"] = Array<Word>({chains.rows(), chains.words()}, chains[0], owner);
     return arrays;
@@ -45,7 +45,8 @@ inline void bind_training(py::module_& module) {
     py::enum_<Method>(module, "Method", py::module_local())
         .value("PCD", Method::kPcd)
         .value("CD", Method::kCd)
-        .value("MEAN_FIELD", Method::kMeanField);
+        .value("MEAN_FIELD", Method::kMeanField)
+        .value("TEMPERING", Method::kTempering);
 
     py::class_<MachineRecipe>(module, "MachineRecipe", py::module_local())
         .def(py::init<Index, Index, float, float>(), "hidden_units"_a, "updates"_a,
@@ -57,15 +58,40 @@ inline void bind_training(py::module_& module) {
 
     py::class_<StackedRBM>(module, "StackedRBM", py::module_local())
         .def(py::init([](const py::array& rows, Index width, bool redraw, const Recipe& recipe,
-                         Index threads) {
+                         Index threads, std::vector<MachineArrays> arrays) {
                  require(!recipe.machines.empty() && recipe.batch_size > 0 && recipe.chains > 0,
                          "the recipe is empty");
+                 require(arrays.size() <= recipe.machines.size(), "there are too many machines");
+                 std::vector<RBM> trained;
+                 for (MachineArrays& machine : arrays) {
+                     const Index visible = trained.empty() ? width : trained.back().hidden_units();
+                     const Index hidden = recipe.machines[trained.size()].hidden_units;
+                     trained.push_back(to_machine(std::move(machine)));
+                     require(trained.back().visible_units() == visible &&
+                                 trained.back().hidden_units() == hidden,
+                             "a trained machine does not fit the recipe");
+                 }
                  return std::make_unique<StackedRBM>(to_dataset(rows, width, redraw), recipe,
-                                                     threads);
+                                                     std::move(trained), threads);
              }),
              "rows"_a.noconvert(), "width"_a, "redraw"_a, "recipe"_a, "threads"_a,
-             py::keep_alive<1, 2>())
+             "trained"_a = py::tuple(), py::keep_alive<1, 2>())
         .def("unsupervised_train", &StackedRBM::unsupervised_train, "most_updates"_a, WithoutGil())
+        .def(
+            "begin_machine",
+            [](StackedRBM& stack, Index layer) {
+                require(layer < stack.state().stack.depth(), "there is no such machine");
+                stack.begin_machine(layer);
+            },
+            "layer"_a, WithoutGil())
+        .def("set_weight_decay", &StackedRBM::set_weight_decay, "decay"_a)
+        .def(
+            "reconstruction_error",
+            [](StackedRBM& stack, const ConstMatrixView& rows) {
+                require_rows(rows, stack.state().machine().visible_units());
+                return stack.reconstruction_error(rows);
+            },
+            "rows"_a, WithoutGil())
         .def("arrays", &state_arrays);
 }
 

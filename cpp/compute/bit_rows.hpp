@@ -69,13 +69,10 @@ public:
 
     // Fills a matrix with the first rows, as 0s and 1s.
     void unpack(MatrixView states) const {
-        simd::Ints lane_bits{};
-        for (Index lane = 0; lane < simd::kLanes; ++lane) lane_bits[lane] = 1 << lane;
         for (Index row = 0; row < states.rows(); ++row) {
             simd::for_each_vector(width_, [&](Index unit, Index lanes) {
                 const Word word = (*this)[row][unit / kWordBits] >> (unit % kWordBits);
-                const simd::Ints on = (lane_bits & static_cast<std::uint16_t>(word)) != 0;
-                simd::store_first(&states(row, unit), simd::to_floats(on & 1), lanes);
+                simd::store_first(&states(row, unit), simd::where(word, simd::broadcast(1)), lanes);
             });
         }
     }

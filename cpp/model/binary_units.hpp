@@ -3,7 +3,6 @@
 #pragma once
 
 #include <cmath>
-#include <utility>
 
 #include "compute/bit_rows.hpp"
 #include "compute/random.hpp"
@@ -25,18 +24,26 @@ inline void fields_to_probabilities(MatrixView fields, float beta) {
 // The sum of log(1 + exp(field)) over some units: what summing them out adds to a log-probability.
 // Each term is max(field, 0) + log(1 + exp(-|field|)), and one logarithm serves many terms.
 inline double summed_out(const float* fields, Index units) {
-    double sum = 0;
-    double product = 1;
-    simd::for_each_vector(units, [&](Index unit, Index lanes) {
-        const simd::Floats field = simd::load_first(fields + unit, lanes);
-        const simd::Floats small = exp_of_minus(simd::abs(field));
-        for (Index lane = 0; lane < lanes; ++lane) {
-            sum += std::max<float>(field[lane], 0);
-            product *= 1.0 + small[lane];
+    constexpr Index kRun = 32 * simd::kLanes;  // few enough factors of up to 2 not to overflow
+    double total = 0;
+    for (Index first = 0; first < units; first += kRun) {
+        simd::Floats sum{};
+        simd::Floats excess{};  // of each lane's product over 1, so that tiny terms are not lost
+        simd::for_each_vector(std::min(kRun, units - first), [&](Index unit, Index lanes) {
+            const simd::Floats field = simd::load_first(fields + first + unit, lanes);
+            const simd::Floats small = exp_of_minus(simd::abs(field));
+            sum += simd::max(field, simd::Floats{});
+            excess += (lanes == simd::kLanes ? small : simd::where((1U << lanes) - 1, small)) *
+                      (1 + excess);
+        });
+        double product = 1;
+        for (Index lane = 0; lane < simd::kLanes; ++lane) {
+            total += sum[lane];
+            product *= 1.0 + excess[lane];
         }
-        if (product > 1e200) sum += std::log(std::exchange(product, 1));
-    });
-    return sum + std::log(product);
+        total += std::log(product);
+    }
+    return total;
 }
 
 // Replaces each value x by combine(u, x), where u is uniform. Row r uses key / (first_row + r).

@@ -16,14 +16,9 @@ public:
         rounded_.round_for_sampling(pool, rbm, 1 / temperature);
     }
 
-    // The hidden layer starts as a draw given the visible one.
     void start(Matrix visible, Key key) override {
         const Index count = visible.rows();
-        Matrix hidden(count, rbm_.hidden_units());
-        rbm_.sample_hidden(pool_, visible, hidden, key / Purpose::kStart, temperature_);
-        chains_ = Chains(count, rbm_.visible_units(), rbm_.hidden_units(), 1 / temperature_);
-        chains_.visible.pack(visible);
-        chains_.hidden.pack(hidden);
+        chains_ = Chains::from_visible(pool_, rbm_, visible, key / Purpose::kStart, temperature_);
         blocks_ = ChainBlocks(count, pool_.size());
         engines_ = pool_.per_worker([&] {
             return FlipEngine(rbm_.visible_units(), rbm_.hidden_units(), blocks_.capacity());

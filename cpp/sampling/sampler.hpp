@@ -18,6 +18,9 @@ public:
     // How the steps are divided between calls does not change the result.
     virtual void advance(Index steps) = 0;
 
+    // How many copies of the machine a step of one chain sweeps.
+    [[nodiscard]] virtual Index replicas() const { return 1; }
+
     // The layers of each chain: 0s and 1s, or probabilities for a sampler that passes those.
     [[nodiscard]] virtual Matrix visible() const = 0;
     [[nodiscard]] virtual Matrix hidden() const = 0;

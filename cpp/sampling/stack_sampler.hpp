@@ -9,16 +9,24 @@
 #include "sampling/block_gibbs.hpp"
 #include "sampling/mean_field.hpp"
 #include "sampling/random_scan.hpp"
+#include "sampling/tempering_sampler.hpp"
 
 namespace rbm {
 
-enum class SamplerKind : std::uint8_t { kGibbs, kMeanField, kRandomScan };
+enum class SamplerKind : std::uint8_t { kGibbs, kMeanField, kRandomScan, kTempering };
 
 struct SamplerSettings {
     SamplerKind kind;
     float temperature;
     std::vector<double> site_weights;  // random scan only
     Index updates_per_step;            // random scan only
+    RowVector base_rates;              // tempering only
+};
+
+// What chains did over some steps.
+struct Trace {
+    Matrix energies;  // (steps, chains), at temperature 1
+    Matrix sums;      // (chains, sites): of each unit's states, visible units first
 };
 
 class StackSampler {
@@ -29,7 +37,7 @@ public:
           below_(stack_.depth() - 1),
           temperature_(settings.temperature),
           exact_(settings.kind != SamplerKind::kMeanField),
-          top_(make_sampler(pool_, stack_[below_], settings)),
+          top_(make_sampler(pool_, stack_[below_], settings, Key(seed) / 0 / Purpose::kRungs)),
           seed_(seed),
           key_(seed) {}
 
@@ -39,10 +47,12 @@ public:
     // Starts batch number `batch` of chains: each unit is on with the probability in `rows`.
     void start(Matrix rows, Index batch) {
         key_ = seed_ / batch;
+        chains_ = rows.rows();
         steps_ = 0;
         draw_states(rows, key_ / Purpose::kStart);
-        top_->start(stack_.pass_up(pool_, std::move(rows), below_, pass(Purpose::kUpwardPass)),
-                    key_ / Purpose::kChain);
+        top_->start(
+            stack_.pass_up(pool_, std::move(rows), below_, pass(key_ / Purpose::kUpwardPass)),
+            key_ / Purpose::kChain);
     }
 
     void advance(Index steps) {
@@ -50,27 +60,48 @@ public:
         steps_ += steps;
     }
 
-    // The visible probabilities. Every call passes down with the same random numbers, so looking
-    // changes nothing and the frames of an animation differ only as the chains do.
-    Matrix probabilities() {
+    // Advances likewise, and watches the top machine after each step.
+    Trace trace(Index steps) {
+        const RBM& rbm = stack_[below_];
+        Trace trace{Matrix(steps, chains_),
+                    Matrix::Zero(chains_, rbm.visible_units() + rbm.hidden_units())};
+        for (Index step = 0; step < steps; ++step) {
+            advance(1);
+            const Matrix visible = top_->visible();
+            const Matrix hidden = top_->hidden();
+            trace.energies.row(step) = rbm.energy(pool_, visible, hidden);
+            trace.sums.leftCols(visible.cols()) += visible;
+            trace.sums.rightCols(hidden.cols()) += hidden;
+        }
+        return trace;
+    }
+
+    // The visible probabilities. Looking changes nothing. Looks of one number pass down with the
+    // same random numbers, so the frames of an animation can differ only as the chains do.
+    Matrix probabilities(Index look) {
         Matrix top = top_->visible();
         if (below_ == 0 && exact_ && steps_ > 0) {
             stack_[0].sample_visible(pool_, top, top_->hidden(), kKeepProbabilities, temperature_);
         }
-        return stack_.pass_down(pool_, std::move(top), below_, pass(Purpose::kDownwardPass));
+        return stack_.pass_down(pool_, std::move(top), below_,
+                                pass(key_ / Purpose::kDownwardPass / look));
     }
 
     // The visible states.
-    Matrix states() {
+    Matrix states(Index look) {
         if (below_ == 0 && exact_) return top_->visible();
-        Matrix rows = probabilities();
-        draw_states(rows, key_ / Purpose::kLastDraw);
+        Matrix rows = probabilities(look);
+        draw_states(rows, key_ / Purpose::kLastDraw / look);
         return rows;
     }
 
 private:
     static std::unique_ptr<Sampler> make_sampler(ThreadPool& pool, const RBM& rbm,
-                                                 const SamplerSettings& settings) {
+                                                 const SamplerSettings& settings, Key key) {
+        if (settings.kind == SamplerKind::kTempering) {
+            return std::make_unique<TemperingSampler>(pool, rbm, settings.temperature,
+                                                      Path(settings.base_rates), key);
+        }
         if (settings.kind == SamplerKind::kMeanField) {
             return std::make_unique<MeanField>(pool, rbm, settings.temperature);
         }
@@ -82,8 +113,8 @@ private:
     }
 
     // Exact samplers draw the layers that they pass through; mean field hands on probabilities.
-    [[nodiscard]] std::optional<Key> pass(Purpose purpose) const {
-        return exact_ ? std::optional(key_ / purpose) : kKeepProbabilities;
+    [[nodiscard]] std::optional<Key> pass(Key key) const {
+        return exact_ ? std::optional(key) : kKeepProbabilities;
     }
 
     ThreadPool pool_;
@@ -94,6 +125,7 @@ private:
     std::unique_ptr<Sampler> top_;
     Key seed_;
     Key key_;
+    Index chains_ = 0;
     Index steps_ = 0;
 };
 

@@ -1,4 +1,4 @@
-// One step of Adam on the centred machine, applied to the uncentred parameters that are stored.
+// One step of RMSProp on the centred machine, applied to the uncentred parameters that are stored.
 //
 // The centred energy is -(v - mu) W (h - lambda)' - a'.v - b'.h, so a = a' - W lambda and
 // b = b' - mu W: a step in W moves the stored biases too. Moving the offsets changes no
@@ -7,8 +7,8 @@
 
 #include <vector>
 
-#include "training/adam.hpp"
 #include "training/correlations.hpp"
+#include "training/rms_prop.hpp"
 #include "training/state.hpp"
 
 namespace rbm {
@@ -22,15 +22,15 @@ public:
           hidden_shifts_(words_for(rbm.visible_units()), round_up(rbm.hidden_units(), kWordBits)) {}
 
     void apply(TrainingState& state, const MachineRecipe& recipe) {
-        const Adam adam(recipe, state.update);
+        const RmsProp optimiser(recipe, state.update);
         RBM& rbm = state.machine();
         // Each band's gradient is used while it is in the cache; the whole is never stored.
         pool_.for_each(hidden_shifts_.rows(), [&](Index word, Index worker) {
             correlations_.gradient(word, state.visible_offsets, state.hidden_offsets,
                                    bands_[worker]);
-            step_band(state, adam, recipe.weight_decay, word, bands_[worker]);
+            step_band(state, optimiser, recipe.weight_decay, word, bands_[worker]);
         });
-        step_biases(adam, correlations_.hidden_bias_gradient().data(), {0, rbm.hidden_units()},
+        step_biases(optimiser, correlations_.hidden_bias_gradient().data(), {0, rbm.hidden_units()},
                     state, &RBM::hidden_bias);
         for (Index word = 0; word < hidden_shifts_.rows(); ++word) {
             rbm.hidden_bias -= hidden_shifts_.row(word).head(rbm.hidden_units());
@@ -41,39 +41,39 @@ public:
 
 private:
     static constexpr float kOffsetRate = 0.01F;
+    static constexpr float kDriftRate = 0.05F;
 
-    static void step_biases(const Adam& adam, const float* gradient, Range units,
+    static void step_biases(const RmsProp& optimiser, const float* gradient, Range units,
                             TrainingState& state, RowVector RBM::* layer) {
         simd::for_each_vector(units.count, [&](Index i, Index lanes) {
             const Index unit = units.first + i;
             float* bias = &(state.machine().*layer)[unit];
-            const simd::Floats step = adam.step(simd::load_first(gradient + i, lanes),
-                                                &(state.first_moments.*layer)[unit],
-                                                &(state.second_moments.*layer)[unit], lanes);
+            const simd::Floats step = optimiser.step(simd::load_first(gradient + i, lanes),
+                                                     &(state.mean_squares.*layer)[unit], lanes);
             simd::store_first(bias, simd::load_first(bias, lanes) + step, lanes);
         });
     }
 
-    void step_band(TrainingState& state, const Adam adam, float decay, Index word,
+    void step_band(TrainingState& state, const RmsProp optimiser, float decay, Index word,
                    const GradientBand& band) {
         RBM& rbm = state.machine();
         const Range units = fixed_share(rbm.visible_units(), kWordBits, word);
         const float* lambda = state.hidden_offsets.data();
         float* hidden_shift = &hidden_shifts_(word, 0);
         hidden_shifts_.row(word).setZero();
-        step_biases(adam, band.visible_bias.data(), units, state, &RBM::visible_bias);
+        step_biases(optimiser, band.visible_bias.data(), units, state, &RBM::visible_bias);
+        auto drift = state.drift.segment(units.first, units.count);
+        drift += kDriftRate * (band.visible_bias.head(units.count) - drift);
         for (Index unit = units.first; unit < units.first + units.count; ++unit) {
             const float* gradient = band.weights.row(unit - units.first).data();
             float* weights = &rbm.weights(unit, 0);
-            float* first = &state.first_moments.weights(unit, 0);
-            float* second = &state.second_moments.weights(unit, 0);
+            float* squares = &state.mean_squares.weights(unit, 0);
             const float mu = state.visible_offsets[unit];
             simd::Floats visible_shift{};
             simd::for_each_vector(rbm.hidden_units(), [&](Index j, Index lanes) {
                 const simd::Floats w = simd::load_first(weights + j, lanes);
-                const simd::Floats step =
-                    adam.step(simd::load_first(gradient + j, lanes) - decay * w, first + j,
-                              second + j, lanes);
+                const simd::Floats step = optimiser.step(
+                    simd::load_first(gradient + j, lanes) - decay * w, squares + j, lanes);
                 simd::store_first(weights + j, w + step, lanes);
                 simd::store(hidden_shift + j, simd::load(hidden_shift + j) + mu * step);
                 visible_shift += step * simd::load_first(lambda + j, lanes);

@@ -17,6 +17,10 @@ public:
     // Sets the part of the state that belongs to the machine in training to where it starts.
     virtual void initialise(TrainingState& state) = 0;
 
+    // After that, fits the state to a machine that was put there trained, given a batch of its
+    // data.
+    virtual void take_over(TrainingState& /*state*/, Batch& /*batch*/) {}
+
     // One step of contrastive divergence on one batch.
     virtual void train_cd(TrainingState& state, Batch& batch) = 0;
 };

@@ -9,7 +9,7 @@
 
 namespace rbm {
 
-enum class Method : std::uint8_t { kPcd, kCd, kMeanField };
+enum class Method : std::uint8_t { kPcd, kCd, kMeanField, kTempering };
 
 struct MachineRecipe {
     Index hidden_units;

@@ -12,11 +12,12 @@ namespace rbm {
 
 class StackedRBM {
 public:
-    // The data must outlive this object.
-    StackedRBM(const Dataset& data, Recipe recipe, Index threads)
+    // The data must outlive this object. The first machines start as `trained`, and the rest anew.
+    StackedRBM(const Dataset& data, Recipe recipe, std::vector<RBM> trained, Index threads)
         : pool_(threads),
           data_(data),
           recipe_(std::move(recipe)),
+          trained_(std::move(trained)),
           state_(blank_stack(data, recipe_)) {
         begin_layer();
     }
@@ -27,14 +28,19 @@ public:
         return state_.layer + 1 == state_.stack.depth() && layer_finished();
     }
 
-    // Makes up to `most_updates` updates, all of one machine, and returns how many. How a run is
-    // divided between calls does not change its result. Throws WeightsTooLarge if it diverges.
-    Index unsupervised_train(Index most_updates) {
-        if (most_updates > 0 && layer_finished() && !finished()) {
+    // Leaves the machines below this one as they are now.
+    void begin_machine(Index layer) {
+        while (state_.layer < layer) {
             ++state_.layer;
             state_.update = 0;
             begin_layer();
         }
+    }
+
+    // Makes up to `most_updates` updates, all of one machine, and returns how many. How a run is
+    // divided between calls does not change its result. Throws WeightsTooLarge if it diverges.
+    Index unsupervised_train(Index most_updates) {
+        if (most_updates > 0 && layer_finished() && !finished()) begin_machine(state_.layer + 1);
         Index made = 0;
         for (; made < most_updates && !layer_finished(); ++made) {
             rule_->train_cd(state_, input_->batch(state_.update));
@@ -42,6 +48,19 @@ public:
             if (state_.update % kUpdatesPerCheck == 0 || layer_finished()) check_parameters();
         }
         return made;
+    }
+
+    void set_weight_decay(float decay) { recipe_.machines[state_.layer].weight_decay = decay; }
+
+    // The mean difference between rows and their likelier values after a pass up and down the
+    // machine in training.
+    double reconstruction_error(const ConstMatrixView& rows) {
+        const RBM& rbm = state_.machine();
+        Matrix hidden(rows.rows(), rbm.hidden_units());
+        Matrix passed(rows.rows(), rows.cols());
+        rbm.map_into_hidden(pool_, rows, hidden);
+        rbm.sample_visible(pool_, passed, hidden, kKeepProbabilities);
+        return (rows.array() - (passed.array() > 0.5F).cast<float>()).abs().cast<double>().mean();
     }
 
 private:
@@ -76,6 +95,10 @@ private:
         }
         state_.base_rates.push_back(input_->base_rates());
         rule_->initialise(state_);
+        if (state_.layer < static_cast<Index>(trained_.size())) {
+            state_.machine() = std::move(trained_[state_.layer]);
+            rule_->take_over(state_, input_->batch(0));
+        }
     }
 
     void check_parameters() {
@@ -93,6 +116,7 @@ private:
     ThreadPool pool_;
     Dataset data_;
     Recipe recipe_;
+    std::vector<RBM> trained_;
     TrainingState state_;
     std::unique_ptr<LayerInput> input_;
     std::unique_ptr<LearningRule> rule_;

@@ -7,7 +7,7 @@
 
 #include "compute/random.hpp"
 #include "model/stack.hpp"
-#include "sampling/chains.hpp"
+#include "sampling/ladders.hpp"
 
 namespace rbm {
 
@@ -20,11 +20,12 @@ struct TrainingState {
     Index update = 0;  // within the layer
 
     // The rest belongs to the machine in training, and `mean-field` has none of it.
-    RBM first_moments;  // Adam's, in the shape of the parameters
-    RBM second_moments;
+    RBM mean_squares;  // of the gradient, in the shape of the parameters
     RowVector visible_offsets;
     RowVector hidden_offsets;
+    RowVector drift;  // a moving average of the data's visible means less the chains'
     Chains chains;
+    Ladders ladders;  // under `tempering`, where the chains are their samples
 
     RBM& machine() { return stack[layer]; }
 

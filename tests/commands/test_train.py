@@ -6,7 +6,6 @@ import numpy as np
 import pytest
 from safetensors.numpy import load_file
 
-from rbmcli._library.training import _chains_are_stuck
 from support import exact
 from support.files import QUICK, grey_images, record_of, save_images
 
@@ -118,13 +117,6 @@ def test_a_very_sparse_table_gives_features_that_differ_between_rows(rbm, rng):
     features = exact.up(first_machine(), rows[:200])
     assert 0.05 < features.mean() < 0.95
     assert features.std(axis=0).min() > 0.005
-
-
-def test_chains_that_are_stuck_are_told_from_chains_that_mix():
-    rates = np.full(64, 0.5)
-    half_on, all_on = np.uint64([[0], [2**64 - 1]] * 60), np.full((120, 1), 2**64 - 1, np.uint64)
-    assert not _chains_are_stuck({"layers.0.base_rates": rates, "chains": half_on}, 0)
-    assert _chains_are_stuck({"layers.0.base_rates": rates, "chains": all_on}, 0)
 
 
 @pytest.mark.usefixtures("images")

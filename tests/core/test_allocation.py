@@ -34,7 +34,7 @@ def test_an_update_allocates_nothing(counter):
     }
     counts = json.loads(subprocess.check_output([sys.executable, __file__], env=environment))
     assert counts.pop("a call that makes a matrix") > 0
-    assert len(counts) == 18
+    assert len(counts) == 24
     assert counts == dict.fromkeys(counts, 0)
 
 
@@ -59,9 +59,21 @@ def count_each_kind_of_update():
     }
     # Large enough for Eigen to pack on the heap if products were not tiled; the batches are uneven.
     levels = np.random.default_rng(0).random((401, 700))
-    for method, rows in itertools.product(["PCD", "CD", "MEAN_FIELD"], ["bits", "grey", "redrawn"]):
+    for method, rows in itertools.product(
+        ["PCD", "CD", "TEMPERING", "MEAN_FIELD"], ["bits", "grey", "redrawn"]
+    ):
         data = (levels < 0.3).astype(np.uint8) if rows == "bits" else levels
-        run = trainer(data, [300, 70], method, 0, updates=8, batch=150, redraw=rows == "redrawn")
+        chains = 9 if method == "TEMPERING" else None
+        run = trainer(
+            data,
+            [300, 70],
+            method,
+            0,
+            updates=8,
+            batch=150,
+            chains=chains,
+            redraw=rows == "redrawn",
+        )
         for layer in (0, 1):
             run.unsupervised_train(layer)  # an upper machine is set up with its first update
             count = extra(run.unsupervised_train, 4)

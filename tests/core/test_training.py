@@ -14,9 +14,11 @@ pytestmark = pytest.mark.usefixtures("every_instruction_set")
 SIZES = [(1, 1, 1), (5, 3, 4), (67, 33, 17), (300, 130, 140)]
 
 
-def first_gradient(run):
-    """After one update, Adam's first moment is a tenth of the gradient."""
-    return [10 * moment.astype(float) for moment in machine_of(run, "first_moments")]
+def first_gradient(run, start):
+    """After one update the mean square is a thousandth of the gradient's. With zero offsets the
+    step has the gradient's sign."""
+    parts = zip(machine_of(run), start, machine_of(run, "mean_squares"), strict=True)
+    return [np.sign(now - before) * np.sqrt(1000.0 * square) for now, before, square in parts]
 
 
 def articles_update(machine, v_plus, hidden_draws, visible_draws, k, lr, decay):
@@ -89,16 +91,18 @@ def test_with_zero_offsets_the_expected_pcd_gradient_is_the_exact_one(rng, seed)
         moved[part][index] += change
         return np.log(exact.visible_marginal(moved)[exact.numbers(data)]).mean()
 
-    for part, found in enumerate(first_gradient(run)):
+    for part, found in enumerate(first_gradient(run, machine)):
         for index in np.ndindex(found.shape):
             slope = (log_likelihood(part, index, 1e-5) - log_likelihood(part, index, -1e-5)) / 2e-5
             assert abs(found[index] - slope) < hoeffding(chains, means=23) + 3e-4
 
 
 @pytest.mark.parametrize(("visible", "hidden", "rows"), SIZES)
-@pytest.mark.parametrize(("method", "chains"), [("PCD", 3), ("PCD", 200), ("CD", None)])
+@pytest.mark.parametrize(
+    ("method", "chains"), [("PCD", 3), ("PCD", 200), ("TEMPERING", 9), ("CD", None)]
+)
 @pytest.mark.parametrize("grey", [False, True])
-def test_updates_are_centred_adam_on_the_chains_last_states(
+def test_updates_are_centred_rms_prop_on_the_chains_last_states(
     rng, seed, visible, hidden, rows, method, chains, grey
 ):
     data = rng.random((rows, visible), np.float32)
@@ -108,9 +112,9 @@ def test_updates_are_centred_adam_on_the_chains_last_states(
     mu, lam = (data.sum(0, dtype=float) + 0.5) / (rows + 1), np.full(hidden, 0.5)
 
     for t, share in enumerate([1, 2 / 3, 1 / 3], 1):
-        machine, first, second = (
+        machine, squares = (
             [part.astype(float) for part in machine_of(run, name)]
-            for name in ("layers.0", "first_moments", "second_moments")
+            for name in ("layers.0", "mean_squares")
         )
         step = core.Stack([machine_of(run)]).rounding(1)[1]
         units = np.rint(machine_of(run)[0] * (np.float32(1) / np.float32(step)))
@@ -127,12 +131,10 @@ def test_updates_are_centred_adam_on_the_chains_last_states(
             p_plus.mean(0) - p_minus.mean(0),
         )
         steps = []
-        for g, m, v, found in zip(
-            gradient, first, second, machine_of(run, "first_moments"), strict=True
-        ):
-            m, v = 0.9 * m + 0.1 * g, 0.999 * v + 0.001 * g**2
-            assert_allclose(found, m, atol=1e-6)
-            steps.append(0.05 * share * m / (1 - 0.9**t) / (np.sqrt(v / (1 - 0.999**t)) + 1e-3))
+        for g, v, found in zip(gradient, squares, machine_of(run, "mean_squares"), strict=True):
+            v = 0.999 * v + 0.001 * g**2
+            assert_allclose(np.sqrt(found), np.sqrt(v), atol=3e-7)
+            steps.append(0.05 * share * g / (np.sqrt(v / (1 - 0.999**t)) + 1e-3))
         uncentred = (steps[0], steps[1] - steps[0] @ lam, steps[2] - mu @ steps[0])
         for found, before, change in zip(machine_of(run), machine, uncentred, strict=True):
             assert_allclose(found, before + change, atol=3e-4)
@@ -192,7 +194,7 @@ def test_levels_that_are_probabilities_are_drawn_afresh_at_each_visit(seed):
     assert abs((visits[0] != visits[1]).mean() - 0.5) < hoeffding(200, means=1)
 
 
-@pytest.mark.parametrize("method", ["PCD", "CD", "MEAN_FIELD"])
+@pytest.mark.parametrize("method", ["PCD", "CD", "TEMPERING", "MEAN_FIELD"])
 @pytest.mark.parametrize("rows", ["bits", "grey", "redrawn"])
 def test_threads_and_pauses_change_no_bit(rng, seed, method, rows):
     data = rng.random((290, 270))

@@ -5,7 +5,10 @@
 #include <numeric>
 #include <random>
 
+#include "compute/nearest_rows.hpp"
 #include "images/local_threshold.hpp"
+#include "likelihood/annealing.hpp"
+#include "likelihood/enumeration.hpp"
 #include "sampling/held_chains.hpp"
 #include "sampling/stack_sampler.hpp"
 #include "text/row_parser.hpp"
@@ -149,7 +152,7 @@ void check_gradient(Size size) {
         packed[i / size.visible * ceil_div(size.visible, 8) + unit / 8] |= static_cast<int>(data(i))
                                                                            << (unit % 8);
     }
-    StackedRBM run({size.rows, size.visible, packed.data(), nullptr, false}, recipe, 3);
+    StackedRBM run({size.rows, size.visible, packed.data(), nullptr, false}, recipe, {}, 3);
     run.unsupervised_train(1);
     TrainingState& state = run.state();
     const auto correlation = [&](const Matrix& v) -> Doubles {
@@ -160,23 +163,28 @@ void check_gradient(Size size) {
                v.rows();
     };
     const Doubles expected = correlation(data) - correlation(state.chains.visible.as_matrix());
-    expect(near(10 * state.first_moments.weights, expected, 2e-4), "the gradient", size);
+    // The mean square is now a thousandth of the gradient's.
+    expect(near((1000 * state.mean_squares.weights).cwiseSqrt(), expected.cwiseAbs(), 2e-4),
+           "the gradient", size);
 }
 
 // Trains a stack and samples it with each sampler.
 Matrix whole_run(const Matrix& levels, bool redraw, Method method, Index threads, Size size) {
     const Recipe recipe{method,    2, size.rows / 2 + 1,
                         size.rows, 1, {{size.hidden, 3, 0.01F, 0.01F}, {5, 3, 0.01F, 0}}};
-    StackedRBM run({size.rows, size.visible, nullptr, levels.data(), redraw}, recipe, threads);
+    StackedRBM run({size.rows, size.visible, nullptr, levels.data(), redraw}, recipe, {}, threads);
     while (!run.finished()) run.unsupervised_train(2);
     Matrix sum = Matrix::Zero(size.rows, size.visible);
-    for (const auto kind :
-         {SamplerKind::kGibbs, SamplerKind::kRandomScan, SamplerKind::kMeanField}) {
-        StackSampler sampler(run.state().stack,
-                             {kind, 0.8F, std::vector<double>(size.hidden + 5, 1), 20}, 1, threads);
+    for (const auto kind : {SamplerKind::kGibbs, SamplerKind::kRandomScan, SamplerKind::kMeanField,
+                            SamplerKind::kTempering}) {
+        StackSampler sampler(
+            run.state().stack,
+            {kind, 0.8F, std::vector<double>(size.hidden + 5, 1), 20, run.state().base_rates[1]}, 1,
+            threads);
         sampler.start(levels, 0);
         sampler.advance(2);
-        sum += sampler.probabilities() + sampler.states();
+        sum += sampler.probabilities(0) + sampler.states(0);
+        sum.col(0) += sampler.trace(1).energies.transpose();
     }
     HeldChains chains(run.state().stack, 1, threads);
     std::vector<Index> numbers(size.rows);
@@ -186,12 +194,22 @@ Matrix whole_run(const Matrix& levels, bool redraw, Method method, Index threads
     sum += chains.means() + chains.states();
     ThreadPool pool(threads);
     sum.col(0) += run.state().stack[0].free_energy(pool, levels).transpose();
+    Annealing annealing(run.state().stack[0], Path(run.state().base_rates[0]), size.rows, threads);
+    annealing.start(levels, 0, Key(1));
+    annealing.advance({0.5F, 1});
+    sum.col(0) += (annealing.log_weights() + annealing.unrounding()).cast<float>();
+    const RBM& top = run.state().stack[1];
+    Enumeration enumeration({top.weights.transpose(), top.hidden_bias, top.visible_bias}, threads);
+    sum(0, 0) += static_cast<float>(enumeration.log_sums({0, 1})[0]);
+    const BitRows& states = annealing.chains().visible;
+    sum(0, 0) += static_cast<float>(NearestRows(states, threads).distances(states)[0][1]);
     return sum;
 }
 
 void check_threads(Size size) {
     const Matrix levels = uniform(size.rows, size.visible, 0, 1);
-    for (const Method method : {Method::kPcd, Method::kCd, Method::kMeanField}) {
+    for (const Method method :
+         {Method::kPcd, Method::kCd, Method::kTempering, Method::kMeanField}) {
         for (const bool redraw : {false, true}) {
             expect(whole_run(levels, redraw, method, 1, size) ==
                        whole_run(levels, redraw, method, 5, size),

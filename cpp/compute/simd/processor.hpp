@@ -29,8 +29,8 @@ inline std::vector<std::string> instruction_sets() {
     return sets;
 }
 
-// While one lives, its thread treats subnormal floats as 0. The moments of a constant column decay
-// into that range, where x86 arithmetic is up to a hundred times slower; Arm's is not.
+// While one lives, its thread treats subnormal floats as 0. The mean squares of a constant column
+// decay into that range, where x86 arithmetic is up to a hundred times slower; Arm's is not.
 class FlushSubnormals {
 #ifdef __x86_64__
 public:

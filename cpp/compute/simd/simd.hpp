@@ -52,6 +52,14 @@ Floats two_to_the(Floats power, Fit fit) {
 
 inline Floats abs(Floats a) { return max(a, -a); }
 
+// Lane i of `a` where bit i is set, and 0 in the others.
+inline Floats where(std::uint64_t bits, Floats a) {
+    Ints lane_bits{};
+#pragma GCC unroll 16
+    for (Index lane = 0; lane < kLanes; ++lane) lane_bits[lane] = 1 << lane;
+    return (lane_bits & static_cast<std::uint16_t>(bits)) != 0 ? a : Floats{};
+}
+
 // The sum of the lanes, first to last.
 inline float sum(Floats a) {
     float total = 0;

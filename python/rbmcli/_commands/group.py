@@ -4,7 +4,10 @@ import click
 
 from rbmcli import __version__
 from rbmcli._commands.binarize import binarize
+from rbmcli._commands.compare import compare
+from rbmcli._commands.diagnose import diagnose
 from rbmcli._commands.encode import encode
+from rbmcli._commands.evaluate import evaluate
 from rbmcli._commands.info import info
 from rbmcli._commands.kernels import kernels
 from rbmcli._commands.reconstruct import reconstruct
@@ -31,7 +34,19 @@ def _print_version(context: click.Context, _option: click.Parameter, wanted: boo
 
 @click.group(
     cls=_InOrder,
-    commands=[train, sample, kernels, binarize, encode, reconstruct, score, info],
+    commands=[
+        train,
+        sample,
+        kernels,
+        binarize,
+        encode,
+        reconstruct,
+        score,
+        evaluate,
+        diagnose,
+        compare,
+        info,
+    ],
     context_settings={
         "help_option_names": ["-h", "--help"],
         "max_content_width": 100,

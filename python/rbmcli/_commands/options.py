@@ -2,12 +2,14 @@
 
 from collections.abc import Callable
 from dataclasses import fields
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
 from rbmcli._commands.value_types import (
+    COUNT,
     COUNT_OR_ZERO,
+    LARGEST_COUNT,
     LARGEST_FLOAT,
     DelimiterType,
     FormatType,
@@ -17,9 +19,18 @@ from rbmcli._commands.value_types import (
 )
 from rbmcli._data import request as defaults
 from rbmcli._data.request import PreprocessingRequest
-from rbmcli._library.requests import DEFAULT_MODEL
+from rbmcli._library.requests import (
+    DEFAULT_MODEL,
+    PARTITION_METHODS,
+    SAMPLERS,
+    PartitionRequest,
+    SamplerRequest,
+)
 from rbmcli._system.errors import UsageError
 from rbmcli._system.resources import MOST_THREADS
+
+if TYPE_CHECKING:
+    from rbmcli._system.output import Output
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 Request = TypeVar("Request")
@@ -35,6 +46,7 @@ def together(*options: Callable[[Function], Function]) -> Callable[[Function], F
 
 
 PATH = PathType()
+PLOT_FORMATS = ("png", "svg", "pdf")
 
 data = click.argument("data", nargs=-1, type=PATH)
 model = click.option(
@@ -60,6 +72,9 @@ quiet = click.option("--quiet", "-q", is_flag=True, help="Print only errors and 
 json = click.option(
     "--json", "as_json", is_flag=True, help="Report as one JSON object on standard output."
 )
+depth = click.option(
+    "--depth", type=COUNT, help="Machines to use; 1 is the first alone.  [default: all]"
+)
 column_names = click.option("--column-names", is_flag=True, help="Start CSV with a header.")
 
 
@@ -77,6 +92,71 @@ def output(default: str, formats: tuple[str, ...]) -> Callable[[Function], Funct
             "--format",
             type=click.Choice(formats),
             help=f"[default: the extension of --out, else {formats[0]}]",
+        ),
+    )
+
+
+def plot(what: str) -> Callable[[Function], Function]:
+    return click.option("--plot", type=PATH, help=f"Draw {what} to this .png, .svg or .pdf.")
+
+
+def side_output(given: dict[str, Any], name: str, formats: tuple[str, ...]) -> "Output | None":
+    """A file that is written besides a command's result."""
+    from rbmcli._system.output import Output
+
+    option = f"--{name.replace('_', '-')}"
+    if given[name] is None:
+        return None
+    if given[name] == "-" and given.get("as_json"):
+        raise UsageError(f"--json and {option} cannot share standard output.")
+    return Output.choose(given[name], formats[0] if len(formats) == 1 else None, formats, option)
+
+
+def sampler() -> Callable[[Function], Function]:
+    return together(
+        click.option(
+            "--sampler",
+            type=click.Choice(SAMPLERS),
+            default=SamplerRequest.sampler,
+            help="A layer at a time, the article's iteration of probabilities, one site at a "
+            "time, or a ladder of temperatures that crosses between modes.",
+        ),
+        click.option(
+            "--site-weights",
+            type=PATH,
+            help="For random-scan: one q(i) > 0 a line for the top machine, visible then hidden.  "
+            "[default: uniform]",
+        ),
+        click.option(
+            "--temperature",
+            type=Number(1e-12, 1e12),
+            default=SamplerRequest.temperature,
+            help="Divides the energy of the top machine. Below 1, units are more decisive.",
+        ),
+        depth,
+    )
+
+
+def partition() -> Callable[[Function], Function]:
+    return together(
+        click.option(
+            "--method",
+            type=click.Choice(PARTITION_METHODS),
+            default=PartitionRequest.method,
+            show_default=True,
+            help="For log Z. auto sums exactly where a layer has up to 25 units, else anneals.",
+        ),
+        click.option(
+            "--chains",
+            type=Number(2, LARGEST_COUNT, whole=True),
+            default=PartitionRequest.chains,
+            show_default=True,
+            help="For AIS.",
+        ),
+        click.option(
+            "--steps",
+            type=COUNT,
+            help="For AIS: the temperatures on the way.  [default: by the model's size and ease]",
         ),
     )
 

@@ -30,6 +30,7 @@ def ends(formats: tuple[str, ...]) -> Callable[[Function], Function]:
 
 
 def stream(given: dict[str, Any], formats: tuple[str, ...]) -> "Stream":
+    from rbmcli._data.sources import given_or_piped
     from rbmcli._data.writers import RowWriter
     from rbmcli._library.run import Run
     from rbmcli._library.streaming import Stream
@@ -37,7 +38,7 @@ def stream(given: dict[str, Any], formats: tuple[str, ...]) -> "Stream":
 
     output = Output.choose(given["out"], given["format"], formats)
     return Stream(
-        given["data"],
+        given_or_piped(given["data"]),
         options.gather(ReadingRequest, given),
         RowWriter(output, given["names"], given["column_names"]),
         Run.settle(given.get("seed"), given["threads"], Console(given["quiet"])),

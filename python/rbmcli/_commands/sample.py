@@ -8,19 +8,14 @@ from rbmcli._commands import options
 from rbmcli._commands.console import Console
 from rbmcli._commands.value_types import COUNT, COUNT_OR_ZERO, Number
 from rbmcli._data.request import ReadingRequest
-from rbmcli._library.requests import DEFAULT_COUNT, DEFAULT_DENSITY, SAMPLERS, SamplingRequest
+from rbmcli._library.requests import DEFAULT_COUNT, DEFAULT_DENSITY, SamplingRequest
 
 _FORMATS = ("csv", "npy", "png", "gif", "webp")
 
 
 @click.command(context_settings={"show_default": True})
 @options.model
-@click.option(
-    "--temperature",
-    type=Number(1e-12, 1e12),
-    default=SamplingRequest.temperature,
-    help="Divides the energy of the top machine. Below 1, units are more decisive.",
-)
+@options.sampler()
 @click.option(
     "--steps", type=COUNT_OR_ZERO, default=SamplingRequest.steps, help="Sweeps of each chain."
 )
@@ -28,19 +23,6 @@ _FORMATS = ("csv", "npy", "png", "gif", "webp")
     "--count",
     type=COUNT,
     help=f"Chains.  [default: {DEFAULT_COUNT}, or one for each row of --start]",
-)
-@click.option("--depth", type=COUNT, help="Machines to use; 1 is the first alone.  [default: all]")
-@click.option(
-    "--sampler",
-    type=click.Choice(SAMPLERS),
-    default=SamplingRequest.sampler,
-    help="A layer at a time, the article's iteration of probabilities, or one site at a time.",
-)
-@click.option(
-    "--site-weights",
-    type=options.PATH,
-    help="For random-scan: one q(i) > 0 a line for the top machine, visible then hidden.  "
-    "[default: uniform]",
 )
 @click.option(
     "--density",
@@ -55,6 +37,14 @@ _FORMATS = ("csv", "npy", "png", "gif", "webp")
     help="Start from the rows of this file or folder, not from noise. May be repeated.",
 )
 @click.option("--probabilities", is_flag=True, help="Write probabilities as rows, not states.")
+@click.option(
+    "--every", type=COUNT, help="Write a row every N steps, led by its chain and its step."
+)
+@click.option(
+    "--trace",
+    type=options.PATH,
+    help="Write chain, step and the top machine's energy, for every step, to this .csv or .npy.",
+)
 @options.output("-", _FORMATS)
 @options.column_names
 @options.reading()
@@ -81,6 +71,7 @@ def sample(**given: Any) -> None:
         options.gather(SamplingRequest, given),
         options.gather(ReadingRequest, given),
         RowWriter(output, column_names=given["column_names"]),
-        may_draw=given["format"] is None and not given["column_names"],
+        options.side_output(given, "trace", ("csv", "npy")),
+        may_draw=not (given["format"] or given["column_names"] or given["every"]),
         run=Run.settle(given["seed"], given["threads"], Console(given["quiet"])),
     )

@@ -4,16 +4,24 @@ import json
 from typing import Any
 
 import click
+from click.core import ParameterSource
 
-from rbmcli._commands import options
+from rbmcli._commands import config, options
 from rbmcli._commands.console import Console
-from rbmcli._commands.value_types import COUNT, LARGEST_FLOAT, AutoList, Number
+from rbmcli._commands.value_types import COUNT, COUNT_OR_ZERO, LARGEST_FLOAT, AutoList, Number
 from rbmcli._data.request import METHODS as BINARIZATIONS
 from rbmcli._data.request import ReadingRequest
-from rbmcli._library.requests import DEFAULT_MODEL, METHODS, RecipeRequest
+from rbmcli._library.requests import (
+    DEFAULT_MODEL,
+    METHODS,
+    PERSISTENT_METHODS,
+    RecipeRequest,
+    TrainingRequest,
+)
 from rbmcli._system.errors import UsageError
 
 _RATES = AutoList(Number(0, LARGEST_FLOAT))
+_LENGTHS = AutoList(COUNT_OR_ZERO)
 
 
 @click.command(context_settings={"show_default": True})
@@ -29,13 +37,14 @@ _RATES = AutoList(Number(0, LARGEST_FLOAT))
     "--method",
     type=click.Choice(METHODS),
     default=RecipeRequest.method,
-    help="Persistent chains, chains restarted at each batch, or the article's rule.",
+    help="Persistent chains, chains restarted at each batch, persistent ladders of temperatures, "
+    "or the article's rule.",
 )
 @click.option("--k", type=COUNT, default=RecipeRequest.k, help="Sweeps for each update.")
-@click.option("--epochs", type=AutoList(COUNT), default="auto", help="Passes over the data.")
+@click.option("--epochs", type=_LENGTHS, default="auto", help="Passes over the data.")
 @click.option(
     "--updates",
-    type=AutoList(COUNT),
+    type=_LENGTHS,
     default="auto",
     help="The length in batches, in place of --epochs.",
 )
@@ -45,6 +54,30 @@ _RATES = AutoList(Number(0, LARGEST_FLOAT))
 @click.option("--chains", type=COUNT, help="Persistent chains.  [default: the batch size]")
 @click.option("--lr", type=_RATES, default="auto", help="The learning rate.")
 @click.option("--weight-decay", type=_RATES, default="auto", help="The L2 penalty on the weights.")
+@click.option(
+    "--valid",
+    type=options.PATH,
+    multiple=True,
+    metavar="DATA",
+    help="Held-out rows. They choose an auto --weight-decay, and the best model seen is kept.",
+)
+@click.option(
+    "--valid-fraction", type=Number(1e-9, 1 - 1e-6), help="Hold out this share of DATA instead."
+)
+@click.option(
+    "--from",
+    "start",
+    type=options.PATH,
+    metavar="MODEL",
+    help="Start from this model: train it longer, or with longer --layers add machines to it.",
+)
+@click.option(
+    "--config",
+    type=options.PATH,
+    is_eager=True,
+    callback=config.read_defaults,
+    help="A TOML file of these options; the command line wins. See `rbm info --recipe`.",
+)
 @click.option(
     "--binarize",
     type=click.Choice((*BINARIZATIONS, "none")),
@@ -60,6 +93,9 @@ _RATES = AutoList(Number(0, LARGEST_FLOAT))
     help=f"The model file; - is standard output.  [default: {DEFAULT_MODEL}, "
     "with an older one kept as .bak]",
 )
+@click.option("--snapshots", type=COUNT, help="Also save N models, ever further apart in the run.")
+@click.option("--log", type=options.PATH, help="Write a line of JSON for each epoch to this file.")
+@options.plot("the learning curves")
 @options.seed
 @options.threads
 @options.json
@@ -74,10 +110,10 @@ def train(**given: Any) -> None:
     \b
       rbm train faces/ --layers 4096,529,361,225 --k 13
     """
-    from rbmcli._library.description import as_record
     from rbmcli._library.run import Run
     from rbmcli._library.training_job import train_to_file
 
+    _overrule_the_config(given)
     visible, *hidden = given["layers"]
     if not hidden or None in hidden:
         raise UsageError(
@@ -86,18 +122,33 @@ def train(**given: Any) -> None:
         )
     if given["as_json"] and given["out"] == "-":
         raise UsageError("--json and --out - cannot share standard output.")
-    trained = train_to_file(
-        given["data"],
-        given["demo"],
-        given["out"],
-        options.gather(RecipeRequest, given | {"visible": visible, "hidden": tuple(hidden)}),
-        options.gather(ReadingRequest, given),
-        options.preprocessing_request(given["binarize"], given),
+    sizes = {"visible": visible, "hidden": tuple(hidden), "trained": 0}
+    parts = {
+        "recipe": options.gather(RecipeRequest, given | sizes),
+        "reading": options.gather(ReadingRequest, given),
+        "preprocessing": options.preprocessing_request(given["binarize"], given),
+        "has_layers": config.source("layers") != ParameterSource.DEFAULT,
+    }
+    record = train_to_file(
+        options.gather(TrainingRequest, given | parts),
+        options.side_output(given, "log", ("jsonl",)),
+        options.side_output(given, "plot", options.PLOT_FORMATS),
         Run.settle(given["seed"], given["threads"], Console(given["quiet"])),
     )
     if given["as_json"]:
-        errors = {
-            "reconstruction_error": trained.reconstruction_error,
-            "base_rate_error": trained.base_rate_error,
-        }
-        click.echo(json.dumps(as_record(trained.model) | errors))
+        click.echo(json.dumps(record))
+
+
+def _overrule_the_config(given: dict[str, Any]) -> None:
+    """The command line also wins over an option in the file that cannot go with it."""
+    for typed, filed, unset in (
+        ("epochs", "updates", (None,)),
+        ("updates", "epochs", (None,)),
+        ("valid", "valid_fraction", None),
+        ("valid_fraction", "valid", ()),
+        ("data", "demo", False),
+    ):
+        if given[typed] and config.overrules(typed, filed):
+            given[filed] = unset
+    if given["method"] not in PERSISTENT_METHODS and config.overrules("method", "chains"):
+        given["chains"] = None

@@ -11,7 +11,7 @@ from rbmcli._data.request import INPUT_FORMATS
 from rbmcli._data.shape import Shape
 
 # Far above any real use, and low enough that products of two stay within 64 bits.
-_LARGEST_COUNT = 2**31 - 1
+LARGEST_COUNT = 2**31 - 1
 _DELIMITER_NAMES = {
     "none": "",
     "tab": "\t",
@@ -46,8 +46,8 @@ class Number(click.ParamType[float]):
         return number
 
 
-COUNT = Number(1, _LARGEST_COUNT, whole=True)
-COUNT_OR_ZERO = Number(0, _LARGEST_COUNT, whole=True)
+COUNT = Number(1, LARGEST_COUNT, whole=True)
+COUNT_OR_ZERO = Number(0, LARGEST_COUNT, whole=True)
 LARGEST_FLOAT = 3e38
 
 

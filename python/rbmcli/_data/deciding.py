@@ -1,5 +1,6 @@
 """Settles a preprocessing from what the user asked and what the data is."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 from typing import TypeVar
 
@@ -13,6 +14,7 @@ from rbmcli._data.grey import WHITE, usual_white
 from rbmcli._data.layout import Layout, square
 from rbmcli._data.preprocessing import Preprocessing
 from rbmcli._data.request import PreprocessingRequest
+from rbmcli._data.settling import DECIDING_BYTES
 from rbmcli._data.shape import Shape
 from rbmcli._data.survey import Survey
 from rbmcli._system.errors import RbmError, UsageError
@@ -39,6 +41,23 @@ def decide(
     if table is None or table.columns is None or table.columns.is_plain:
         return settled
     return replace(settled, columns=table.columns)
+
+
+def decide_from_all(
+    blocks: Iterable[Block], request: PreprocessingRequest, visible: int | None, report: Reporter
+) -> tuple[Preprocessing, Iterable[Block]]:
+    """Also gives the blocks to go through again: those that it kept, or `blocks` if too many."""
+    survey = Survey(request.shape)
+    kept: list[Block] = []
+    size = 0
+    for block in blocks:
+        survey.add(block)
+        size += block.values.nbytes
+        kept.append(block)
+        if size > DECIDING_BYTES and len(kept) > 1:
+            kept = kept[-1:]
+    whole = sum(block.values.nbytes for block in kept) == size
+    return decide(survey, request, report, visible), kept if whole else blocks
 
 
 def takes_as_two_toned(survey: Survey, request: PreprocessingRequest) -> bool:

@@ -7,7 +7,7 @@ from rbmcli._data.coding import USUAL, ZERO_ONE, Coding
 from rbmcli._data.columns import Columns
 from rbmcli._data.layout import Layout
 from rbmcli._data.reading import DECIDING_ROWS, Reading
-from rbmcli._data.request import ReadingRequest
+from rbmcli._data.request import PreprocessingRequest, ReadingRequest
 from rbmcli._data.shape import Shape
 
 
@@ -36,6 +36,19 @@ class Preprocessing:
     def unit_names(self) -> list[str]:
         names = self.columns.names if self.columns and not self.resizes_tables else []
         return names or [f"v{unit}" for unit in range(self.width)]
+
+    def as_request(self) -> PreprocessingRequest:
+        """The options that settle it again on the same data."""
+        rule, layout = self.binarization, self.layout
+        return PreprocessingRequest(
+            "auto" if rule.method == TWO_VALUED else rule.method,
+            rule.window,
+            rule.niblack_k,
+            rule.threshold,
+            layout.shape if layout and self.resize_asked else None,
+            self.table_shape,
+            layout is not None and layout.transposed,
+        )
 
     def reading(self, request: ReadingRequest, missing_cells: bool = False) -> Reading:
         """How later files are read."""

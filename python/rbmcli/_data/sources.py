@@ -10,7 +10,15 @@ from rbmcli._data.files.paths import Folder, NamedFile, find
 from rbmcli._data.reading import Reading
 from rbmcli._data.settling import join_pictures
 from rbmcli._data.walk import Walk
+from rbmcli._system import standard_input
+from rbmcli._system.errors import UsageError
 from rbmcli._system.reporter import Reporter
+
+
+def given_or_piped(arguments: Sequence[str]) -> Sequence[str]:
+    if not arguments and not standard_input.is_redirected():
+        raise UsageError("no data was given. Name a file or a folder, or pipe one in.")
+    return arguments or ["-"]
 
 
 class Sources:

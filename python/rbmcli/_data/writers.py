@@ -3,7 +3,8 @@
 import io
 import shutil
 import tempfile
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any, BinaryIO, NamedTuple
 
@@ -23,6 +24,7 @@ from rbmcli._system.output import Output
 class NamedRows(NamedTuple):
     units: Units
     names: Sequence[str] = ()
+    counters: NDArray[np.int64] | None = None  # whole numbers that lead each row
 
 
 class Style(NamedTuple):
@@ -50,49 +52,71 @@ class RowWriter:
 
     def write(self, pieces: Iterable[NamedRows], style: Style, count: int | None = None) -> None:
         """Give `count` if it is known."""
+        with self.open(style, count) as add:
+            for piece in pieces:
+                add(piece)
+
+    @contextmanager
+    def open(self, style: Style, count: int | None) -> Iterator[Callable[[NamedRows], None]]:
+        """Gives a way to add rows."""
         with self.output.open() as stream:
-            if self.output.format == "csv":
-                self._write_csv(stream, pieces, style)
-            else:
-                _write_npy(stream, (_values(piece.units, style.coding) for piece in pieces), count)
+            if self.output.format == "npy":
+                with npy_rows(stream, count) as add_array:
+                    yield lambda piece: add_array(_values(piece, style.coding))
+                return
+            names = ["name"] * self.names + list(style.header)
+            header = b",".join(map(write_name, names)) + b"\n" if self.column_names else b""
 
-    def _write_csv(self, stream: BinaryIO, pieces: Iterable[NamedRows], style: Style) -> None:
+            def add(piece: NamedRows) -> None:
+                nonlocal header
+                stream.write(header)
+                stream.write(self._as_csv(piece, style))
+                stream.flush()
+                header = b""
+
+            yield add
+
+    def _as_csv(self, piece: NamedRows, style: Style) -> bytes:
         words = style.words or (str(style.coding[0]), str(style.coding[1]))
-        for number, (units, names) in enumerate(pieces):
-            if number == 0 and self.column_names:
-                header = ["name"] * self.names + list(style.header)
-                stream.write(b",".join(map(write_name, header)) + b"\n")
-            rows: NDArray[Any] = np.ascontiguousarray(units)
-            text = (
-                core.print_states(rows, words)
-                if rows.dtype == np.uint8
-                else core.print_numbers(rows)
-            )
-            if self.names:
-                lines = zip(names, io.BytesIO(text), strict=True)
-                text = b"".join(b"%b,%b" % (write_name(name), line) for name, line in lines)
-            stream.write(text)
-            stream.flush()
+        rows: NDArray[Any] = np.ascontiguousarray(piece.units)
+        text = (
+            core.print_states(rows, words) if rows.dtype == np.uint8 else core.print_numbers(rows)
+        )
+        leads: Iterable[bytes]
+        if piece.counters is not None:
+            leads = (",".join(map(str, numbers)).encode() for numbers in piece.counters.tolist())
+        elif self.names:
+            leads = map(write_name, piece.names)
+        else:
+            return text
+        return b"".join(b"%b,%b" % pair for pair in zip(leads, io.BytesIO(text), strict=True))
 
 
-def _values(units: Units, coding: Coding) -> NDArray[Any]:
-    return codings.encode(units.view(np.uint8), coding) if units.dtype == np.uint8 else units
+def _values(piece: NamedRows, coding: Coding) -> NDArray[Any]:
+    values: NDArray[Any] = piece.units
+    if values.dtype == np.uint8:
+        values = codings.encode(values, coding)
+    return values if piece.counters is None else np.hstack([piece.counters, values])
 
 
-def _write_npy(stream: BinaryIO, arrays: Iterable[NDArray[Any]], count: int | None) -> None:
+@contextmanager
+def npy_rows(stream: BinaryIO, count: int | None) -> Iterator[Callable[[NDArray[Any]], None]]:
     """The header holds the number of rows, so if that is unknown they wait in a temporary file."""
-    if count is not None:
-        for number, array in enumerate(arrays):
-            stream.write((_npy_header(array, count) if number == 0 else b"") + array.tobytes())
-        return
+    written, like = 0, np.empty((0, 0))
+
+    def add(array: NDArray[Any]) -> None:
+        nonlocal written, like
+        if count is not None and written == 0:
+            stream.write(_npy_header(array, count))
+        (waiting if count is None else stream).write(array.tobytes())
+        written, like = written + len(array), array
+
     with tempfile.SpooledTemporaryFile(max_size=1 << 24) as waiting:
-        count = 0
-        for array in arrays:
-            waiting.write(array.tobytes())
-            count += len(array)
-        stream.write(_npy_header(array, count))
-        waiting.seek(0)
-        shutil.copyfileobj(waiting, stream)
+        yield add
+        if count is None:
+            stream.write(_npy_header(like, written))
+            waiting.seek(0)
+            shutil.copyfileobj(waiting, stream)
 
 
 def _npy_header(like: NDArray[Any], rows: int) -> bytes:

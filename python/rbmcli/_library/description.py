@@ -2,7 +2,8 @@
 
 from rbmcli._data.columns import Columns
 from rbmcli._library.model import History, Model
-from rbmcli._library.training import METHOD_NAMES
+from rbmcli._library.recipe import METHOD_NAMES
+from rbmcli._library.report import Report
 from rbmcli._parameters.tensor_file import Record
 from rbmcli._system.text import counted, listed, printable
 
@@ -12,7 +13,7 @@ def as_record(model: Model) -> Record:
     return {"layers": model.layers, "parameters": parameters} | model.record()
 
 
-def as_text(model: Model) -> str:
+def describe(model: Model) -> Report:
     preprocessing, layout = model.preprocessing, model.preprocessing.layout
     rows = f"rows of {counted(preprocessing.width, 'value')}"
     if layout is not None:
@@ -28,7 +29,7 @@ def as_text(model: Model) -> str:
         | _columns(preprocessing.columns)
         | (_training(model.history) if model.history else {"training": "not recorded"})
     )
-    return "\n".join(f"{name:<14}{text}" for name, text in lines.items())
+    return Report(as_record(model), lines)
 
 
 def _columns(columns: Columns | None) -> dict[str, str]:
@@ -44,7 +45,7 @@ def _columns(columns: Columns | None) -> dict[str, str]:
 def _training(history: History) -> dict[str, str]:
     recipe, inputs = history.recipe, history.inputs
     chains = f", {counted(recipe.chains, 'chain')}" if recipe.chains else ""
-    return {
+    lines = {
         "trained on": counted(inputs.rows, "row") + (" of the demo set" if inputs.demo else ""),
         "method": f"{METHOD_NAMES[recipe.method]}, k = {recipe.k}",
         "batches": counted(recipe.batch_size, "row") + chains,
@@ -54,3 +55,10 @@ def _training(history: History) -> dict[str, str]:
         "weight decay": ", ".join(map(str, recipe.weight_decay)),
         "seed": str(history.seed),
     }
+    if history.start is not None:
+        lines["started from"] = f"the weights with fingerprint {history.start[:19]}..."
+    if history.validation is not None:
+        lines["validated on"] = counted(history.validation.rows, "row")
+    if history.kept_updates is not None:
+        lines["kept at"] = f"update {', '.join(map(str, history.kept_updates))}"
+    return lines

@@ -1,12 +1,17 @@
 """`rbm encode` and `rbm score` from end to end: what a model makes of each row on the way up."""
 
 from collections.abc import Callable, Iterable
+from itertools import chain
 
 import numpy as np
 
 from rbmcli._data.binarization import Levels
 from rbmcli._data.converting import Rows
+from rbmcli._data.row_set import RowSet
 from rbmcli._data.writers import Style
+from rbmcli._library.evaluation_job import checked_partition
+from rbmcli._library.likelihood import RATE_ROWS, method_for
+from rbmcli._library.requests import PartitionRequest
 from rbmcli._library.streaming import Results, Stream
 from rbmcli._native import core
 from rbmcli._system.errors import RbmError
@@ -23,13 +28,30 @@ def encode_to_file(stream: Stream, model_path: str, depth: int | None) -> None:
     stream.write(results, Style([f"h{unit}" for unit in range(model.layers[len(machines)])]))
 
 
-def score_to_file(stream: Stream, model_path: str) -> None:
+def score_to_file(stream: Stream, model_path: str, request: PartitionRequest | None) -> None:
+    """With a request for log Z, the scores are log-probabilities."""
     model, rows = stream.through_model(model_path)
     stack = core.Stack(model.up_to(1))
+
+    def energies(units: Levels) -> Levels:
+        return stack.free_energy(units, stream.run.threads)[:, None]
+
+    if request is None:
+        stream.write(_mapped(rows, energies, model.layers), Style(["free_energy"]))
+        return
+    # An exact sum needs no rows, so then only the first is waited for.
+    wanted = RATE_ROWS if method_for(model.machines[0], request) == "ais" else 1
+    held: list[Rows] = []
+    while sum(len(piece.units) for piece in held) < wanted and (piece := next(rows, None)):
+        held.append(piece)
+    first = RowSet.of_states((piece.units for piece in held), model.layers[0])
+    log_z = checked_partition(model, 1, first.take(slice(wanted)), request, stream.run).log_z
     results = _mapped(
-        rows, lambda units: stack.free_energy(units, stream.run.threads)[:, None], model.layers
+        chain(held, rows),
+        lambda units: (-energies(units).astype(float) - log_z).astype(np.float32),
+        model.layers,
     )
-    stream.write(results, Style(["free_energy"]))
+    stream.write(results, Style(["log_probability"]))
 
 
 def _mapped(

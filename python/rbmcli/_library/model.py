@@ -4,6 +4,8 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from rbmcli._data.binarization import TWO_VALUED, Binarization
 from rbmcli._data.columns import Columns
 from rbmcli._data.files.paths import NamedFile
@@ -12,7 +14,7 @@ from rbmcli._data.preprocessing import Preprocessing
 from rbmcli._data.shape import Shape
 from rbmcli._library.recipe import Recipe
 from rbmcli._parameters import tensor_file
-from rbmcli._parameters.machine import Machine, layer_sizes, machines_in
+from rbmcli._parameters.machine import Floats, Machine, layer_sizes, machines_in
 from rbmcli._parameters.tensor_file import Record, Tensors
 from rbmcli._system.errors import RbmError, UsageError
 from rbmcli._system.reporter import Reporter
@@ -27,12 +29,22 @@ class Inputs:
 
 
 @dataclass(frozen=True)
+class Validation:
+    rows: int
+    fingerprint: str
+    fraction: float | None  # if the rows were held out of the inputs
+
+
+@dataclass(frozen=True)
 class History:
     """How a model was trained."""
 
     recipe: Recipe
     seed: int
     inputs: Inputs
+    start: str | None = None  # the fingerprint of the model that it went on from
+    validation: Validation | None = None
+    kept_updates: tuple[int, ...] | None = None  # of each machine, if not those of the recipe
 
 
 @dataclass(frozen=True)
@@ -55,41 +67,22 @@ class Model:
             )
         return self.machines[:depth]
 
+    def base_rates(self, depth: int) -> Floats | None:
+        """The mean input of the machine at this depth, unless the file has none that can serve."""
+        rates = self.tensors.get(f"layers.{depth - 1}.base_rates")
+        if rates is None or rates.shape != self.machines[depth - 1].visible_bias.shape:
+            return None
+        return np.nan_to_num(rates, nan=0.5).clip(1e-7, 1 - 1e-7).astype(np.float32)
+
+    def fingerprint(self) -> str:
+        return tensor_file.checksum(self.tensors, {})
+
     def record(self) -> Record:
         """Everything but the tensors, as docs/model-file.md lays it out."""
-        preprocessing, layout = self.preprocessing, self.preprocessing.layout
-        history = (
-            asdict(self.history) if self.history else dict.fromkeys(("recipe", "seed", "inputs"))
-        )
-        # These are left out where there is nothing to say, as files without them are read.
-        columns = preprocessing.columns
-        optional = {
-            "columns": columns
-            and {
-                "count": columns.count,
-                "values": list(columns.values),
-                "identifiers": list(columns.identifiers),
-                "header": list(columns.header),
-            },
-            "words": preprocessing.words,
-        }
-        return (
-            history
-            | {key: value for key, value in optional.items() if value}
-            | {
-                "units": [{"kind": "binary", "count": preprocessing.width}],
-                "image_shape": layout and layout.shape._asdict(),
-                "preprocessing": asdict(preprocessing.binarization)
-                | {
-                    "coding": preprocessing.coding,
-                    "transpose": layout is not None and layout.transposed,
-                    "table_shape": preprocessing.table_shape
-                    and preprocessing.table_shape._asdict(),
-                    "resize_asked": preprocessing.resize_asked,
-                    "black_and_white": preprocessing.black_and_white,
-                },
-            }
-        )
+        always = dict.fromkeys(("recipe", "seed", "inputs", "image_shape"))
+        record = (asdict(self.history) if self.history else {}) | _as_record(self.preprocessing)
+        # Other keys are left out where there is nothing to say, as files without them are read.
+        return always | {key: value for key, value in record.items() if value is not None}
 
     def to_bytes(self) -> bytes:
         return tensor_file.encode(self.tensors, self.record())
@@ -117,6 +110,30 @@ def load(path: str, report: Reporter) -> Model:
         raise RbmError(f"{name}: is damaged: its metadata is incomplete ({error}).") from error
 
 
+def _as_record(preprocessing: Preprocessing) -> Record:
+    layout, columns = preprocessing.layout, preprocessing.columns
+    return {
+        "columns": columns
+        and {
+            "count": columns.count,
+            "values": list(columns.values),
+            "identifiers": list(columns.identifiers),
+            "header": list(columns.header),
+        },
+        "words": preprocessing.words,
+        "units": [{"kind": "binary", "count": preprocessing.width}],
+        "image_shape": layout and layout.shape._asdict(),
+        "preprocessing": asdict(preprocessing.binarization)
+        | {
+            "coding": preprocessing.coding,
+            "transpose": layout is not None and layout.transposed,
+            "table_shape": preprocessing.table_shape and preprocessing.table_shape._asdict(),
+            "resize_asked": preprocessing.resize_asked,
+            "black_and_white": preprocessing.black_and_white,
+        },
+    }
+
+
 def _preprocessing(record: Record, width: int) -> Preprocessing:
     settings = record["preprocessing"]
     image_shape, table_shape = record["image_shape"], settings["table_shape"]
@@ -138,4 +155,11 @@ def _history(record: Record) -> History:
         key: tuple(value) if isinstance(value, list) else value
         for key, value in record["recipe"].items()
     }
-    return History(Recipe(**recipe), record["seed"], Inputs(**record["inputs"]))
+    return History(
+        Recipe(**recipe),
+        record["seed"],
+        Inputs(**record["inputs"]),
+        record.get("start"),
+        Validation(**record["validation"]) if "validation" in record else None,
+        tuple(record["kept_updates"]) if "kept_updates" in record else None,
+    )

@@ -3,7 +3,14 @@
 import time
 from collections.abc import Callable, Iterator
 
+from rbmcli._parameters.machine import Machine
+
 _STRETCH_SECONDS = 0.1
+
+
+def sweep_cost(machine: Machine) -> float:
+    """Roughly, in units drawn. Default lengths follow it and never the clock, so they repeat."""
+    return sum(machine.weights.shape) + machine.weights.size / 256
 
 
 class Pacer:

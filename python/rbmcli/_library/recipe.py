@@ -2,19 +2,24 @@
 
 import math
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import accumulate, pairwise
 from typing import TypeVar
 
-from rbmcli._library.requests import RecipeRequest
+from rbmcli._library.requests import PERSISTENT_METHODS, RecipeRequest
 from rbmcli._system.errors import UsageError
 from rbmcli._system.text import counted
 
 T = TypeVar("T")
 
+METHOD_NAMES = {
+    "pcd": "pcd (persistent contrastive divergence)",
+    "cd": "cd (contrastive divergence)",
+    "tempering": "tempering (parallel tempering)",
+    "mean-field": "mean-field (the article's rule)",
+}
 _LEAST_EPOCHS = 20
-_LEAST_UPDATES = 1500
 _ARTICLE_RATE = 0.02
-_WEIGHT_DECAY = 1e-4
+_ARTICLE_DECAY = 1e-4
 
 
 @dataclass(frozen=True)
@@ -25,20 +30,25 @@ class Recipe:
     method: str
     k: int
     batch_size: int
-    chains: int | None  # only `pcd` has chains of its own
+    chains: int | None  # if they persist
     epochs: tuple[float, ...]
     updates: tuple[int, ...]
     lr: tuple[float, ...]
     weight_decay: tuple[float, ...]
 
+    def sweeps(self, layer: int) -> int:
+        """Over all of one machine's chains and updates."""
+        return self.updates[layer] * self.k * (self.chains or self.batch_size)
+
 
 def check(request: RecipeRequest) -> None:
     """Refuses options that cannot go together, whatever the data."""
-    if any(request.epochs) and any(request.updates):
+    if {*request.epochs} != {None} and {*request.updates} != {None}:
         raise UsageError("give --epochs or --updates, not both.")
-    if request.chains is not None and request.method != "pcd":
+    if request.chains is not None and request.method not in PERSISTENT_METHODS:
         raise UsageError(
-            f"--chains is for pcd: under {request.method} each row of a batch starts a chain."
+            f"--chains is for {' and '.join(PERSISTENT_METHODS)}: under {request.method} each row "
+            "of a batch starts a chain."
         )
     machines = len(request.hidden)
     for option in ("epochs", "updates", "lr", "weight_decay"):
@@ -47,38 +57,84 @@ def check(request: RecipeRequest) -> None:
                 f"--{option.replace('_', '-')} has {given} values, but --layers makes "
                 f"{counted(machines, 'machine')}. Give one value, or one for each."
             )
+    for option in ("epochs", "updates"):
+        lengths = _each(getattr(request, option), request)
+        if 0 in lengths[request.trained :] or {*lengths} == {0}:
+            raise UsageError(
+                f"--{option} may be 0 only for a machine of --from, which then stays as it is "
+                "while others train."
+            )
+
+
+def open_decays(request: RecipeRequest) -> list[bool]:
+    """For each machine, whether validation may choose its weight decay."""
+    article = request.method == "mean-field"
+    return [given is None and not article for given in _each(request.weight_decay, request)]
 
 
 def settle(request: RecipeRequest, rows: int, width: int) -> Recipe:
     layers = (width, *request.hidden)
     article = request.method == "mean-field"
     batches = math.ceil(rows / request.batch_size)
-
-    def each(values: tuple[T, ...]) -> tuple[T, ...]:
-        return values * len(request.hidden) if len(values) == 1 else values
-
-    auto_epochs = max(_LEAST_EPOCHS, 0 if article else math.ceil(_LEAST_UPDATES / batches))
-    updates = tuple(
-        given or (epochs or auto_epochs) * batches
-        for given, epochs in zip(each(request.updates), each(request.epochs), strict=True)
-    )
-    rates = tuple(
-        given if given is not None else _ARTICLE_RATE if article else _auto_rate(visible)
-        for given, (visible, _) in zip(each(request.lr), pairwise(layers), strict=True)
-    )
+    updates = _lengths(request, layers, batches)
     return Recipe(
         layers,
         request.method,
         request.k,
         request.batch_size,
-        chains=(request.chains or request.batch_size) if request.method == "pcd" else None,
+        (request.chains or request.batch_size) if request.method in PERSISTENT_METHODS else None,
         epochs=tuple(n // batches if n % batches == 0 else round(n / batches, 3) for n in updates),
         updates=updates,
-        lr=rates,
-        weight_decay=tuple(_WEIGHT_DECAY if x is None else x for x in each(request.weight_decay)),
+        lr=tuple(
+            given if given is not None else _ARTICLE_RATE if article else _auto_rate(visible)
+            for given, visible in zip(_each(request.lr, request), layers, strict=False)
+        ),
+        weight_decay=tuple(
+            given
+            if given is not None
+            else _ARTICLE_DECAY
+            if article
+            else _auto_decay(rows, visible)
+            for given, visible in zip(_each(request.weight_decay, request), layers, strict=False)
+        ),
     )
 
 
+def rounded(setting: float) -> float:
+    return float(f"{setting:.2g}")
+
+
+def _each(values: tuple[T, ...], request: RecipeRequest) -> tuple[T, ...]:
+    return values * len(request.hidden) if len(values) == 1 else values
+
+
+def _lengths(request: RecipeRequest, layers: tuple[int, ...], batches: int) -> tuple[int, ...]:
+    """In updates. Where machines are added to a model, its own stay unless each has a length."""
+    adding = request.trained < len(request.hidden)
+    staying = request.trained if adding and len(request.epochs) == len(request.updates) == 1 else 0
+    # An upper machine's batches pass through the weights below it too.
+    weights = accumulate(visible * hidden for visible, hidden in pairwise(layers))
+    lengths = []
+    for updates, epochs, size in zip(
+        _each(request.updates, request), _each(request.epochs, request), weights, strict=True
+    ):
+        if epochs is None:
+            least = 0 if request.method == "mean-field" else _auto_updates(size)
+            epochs = max(_LEAST_EPOCHS, math.ceil(least / batches))
+        lengths.append(epochs * batches if updates is None else updates)
+    return (0,) * staying + tuple(lengths[staying:])
+
+
+def _auto_updates(weights: int) -> float:
+    """Longer runs score better, so a small machine gets as many as a few seconds allow."""
+    return min(max(2e9 / weights, 1500), 5000)
+
+
 def _auto_rate(visible: int) -> float:
-    """Adam moves every weight by about the rate, so a unit with more inputs needs a lower one."""
-    return float(f"{min(0.02, 0.08 / math.cbrt(visible)):.2g}")
+    """Every weight moves by about the rate, so a unit with more inputs needs a lower one."""
+    return rounded(min(0.02, 0.08 / math.cbrt(visible)))
+
+
+def _auto_decay(rows: int, visible: int) -> float:
+    """A fixed prior weighs less against more rows. The limits let a toy set be learned by heart."""
+    return rounded(min(6 / rows, 3e-5 * visible, 0.005))

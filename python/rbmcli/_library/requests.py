@@ -3,8 +3,12 @@ is imported."""
 
 from dataclasses import dataclass
 
-METHODS = ("pcd", "cd", "mean-field")
-SAMPLERS = ("gibbs", "mean-field", "random-scan")
+from rbmcli._data.request import PreprocessingRequest, ReadingRequest
+
+METHODS = ("pcd", "cd", "tempering", "mean-field")
+PERSISTENT_METHODS = ("pcd", "tempering")
+SAMPLERS = ("gibbs", "mean-field", "random-scan", "tempering")
+PARTITION_METHODS = ("auto", "exact", "ais")
 DEFAULT_MODEL = "model.safetensors"
 DEFAULT_COUNT = 64
 DEFAULT_DENSITY = 0.15
@@ -18,6 +22,7 @@ class RecipeRequest:
 
     visible: int | None = None
     hidden: tuple[int, ...] = (500,)
+    trained: int = 0  # the first machines, which start from a model
     method: str = "pcd"
     k: int = 13
     batch_size: int = 125
@@ -29,16 +34,50 @@ class RecipeRequest:
 
 
 @dataclass(frozen=True)
-class SamplingRequest:
+class TrainingRequest:
+    recipe: RecipeRequest
+    reading: ReadingRequest
+    preprocessing: PreprocessingRequest
+    data: tuple[str, ...] = ()
+    demo: bool = False
+    has_layers: bool = True  # whether --layers was given
+    valid: tuple[str, ...] = ()
+    valid_fraction: float | None = None
+    start: str | None = None  # the model of --from
+    config: str | None = None
+    snapshots: int | None = None
+    out: str | None = None
+
+
+@dataclass(frozen=True)
+class PartitionRequest:
+    method: str = "auto"
+    chains: int = 256
+    steps: int | None = None
+
+
+@dataclass(frozen=True)
+class SamplerRequest:
     sampler: str = "gibbs"
     temperature: float = 1.0
+    depth: int | None = None
+    site_weights: str | None = None
+
+
+@dataclass(frozen=True)
+class DiagnosisRequest(SamplerRequest):
+    chains: int = 64
+    steps: int | None = None
+
+
+@dataclass(frozen=True)
+class SamplingRequest(SamplerRequest):
     steps: int = 1000
     count: int | None = None
-    depth: int | None = None
     density: float | None = None
     start: tuple[str, ...] = ()
-    site_weights: str | None = None
     probabilities: bool = False
+    every: int | None = None
 
 
 @dataclass(frozen=True)

@@ -1,19 +1,21 @@
 """Runs chains on a model."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 import numpy as np
+from numpy.typing import NDArray
 
 from rbmcli._data.binarization import Levels, Units
 from rbmcli._data.block import Block
 from rbmcli._data.converting import Converter
+from rbmcli._data.writers import NamedRows
 from rbmcli._library.model import Model
 from rbmcli._library.pacing import Pacer
 from rbmcli._library.requests import DEFAULT_COUNT, DEFAULT_DENSITY, SamplingRequest
 from rbmcli._library.run import Run
-from rbmcli._library.site_weights import read_site_weights
-from rbmcli._native import core
-from rbmcli._system.errors import RbmError, UsageError
+from rbmcli._library.samplers import SamplerChoice
+from rbmcli._system.errors import UsageError
+from rbmcli._system.reporter import Advance
 from rbmcli._system.text import counted
 
 # Chains that run together. The number is part of what a seed means.
@@ -22,16 +24,21 @@ BATCH = 1024
 
 class Sampling:
     def __init__(
-        self, model: Model, request: SamplingRequest, start: Iterable[Block] | None, run: Run
+        self,
+        model: Model,
+        request: SamplingRequest,
+        start: Iterable[Block] | None,
+        add_energies: Callable[[NamedRows], None] | None,
+        run: Run,
     ) -> None:
-        if request.site_weights is not None and request.sampler != "random-scan":
-            raise UsageError("--site-weights is for --sampler random-scan.")
         if start is not None and request.density is not None:
             raise UsageError("give --start or --density, not both.")
-        self._request = request
-        self._run = run
+        choice = SamplerChoice(model, request, run)
+        self.description = choice.description
+        self._request, self._add_energies, self._run = request, add_energies, run
         self._pacer = Pacer()
-        machines = model.up_to(request.depth)
+        self._chains = np.arange(0)  # the numbers of those that are running
+        self._step = 0
 
         self._starts: Units
         if start is None:
@@ -41,45 +48,34 @@ class Sampling:
             pieces = Converter(model.preprocessing, run.report, from_model=True).rows(start)
             self._starts = np.concatenate([piece.units for piece in pieces])
         self.count = request.count or (DEFAULT_COUNT if start is None else len(self._starts))
+        self._sampler = choice.start_core()
 
-        sites = sum(machines[-1].weights.shape)
-        site_weights = [1.0] * sites
-        if request.site_weights is not None:
-            site_weights = read_site_weights(request.site_weights, machines[-1], run.report)
-        kind = getattr(core.SamplerKind, request.sampler.upper().replace("-", "_"))
-        try:
-            self._sampler = core.StackSampler(
-                machines, kind, request.temperature, site_weights, sites, run.seed, run.threads
-            )
-        except core.WeightsTooLarge as error:
-            raise RbmError(f"cannot sample this model: {error}.") from error
-        self.description = (
-            f"{request.sampler}, temperature {request.temperature:g}, depth {len(machines)}"
-        )
-
-    def rows(self, count: int) -> Iterator[Units]:
-        """The last states of `count` chains, or their probabilities, a batch at a time."""
-        steps = self._request.steps
+    def rows(self, count: int) -> Iterator[NamedRows]:
+        """The states of `count` chains or their probabilities, a batch of chains at a time."""
+        steps, every = self._request.steps, self._request.every
         self._announce(count)
         with self._run.report.progress("sampling", count * steps, "steps") as advance:
             for first in range(0, count, BATCH):
-                chains = self._start(first, count)
-                for taken in self._pacer.run(steps, self._sampler.advance):
-                    advance(taken * chains)
-                if self._request.probabilities:
-                    yield self._sampler.probabilities()
-                else:
-                    yield self._sampler.states().astype(np.uint8)
+                self._start(first, count)
+                for step in range(every, steps + 1, every) if every else [steps]:
+                    self._go_to(step, advance)
+                    # Each look passes down a stack afresh, and the last is the same in any run.
+                    units: Units = (
+                        self._sampler.probabilities(steps - step)
+                        if self._request.probabilities
+                        else self._sampler.states(steps - step).astype(np.uint8)
+                    )
+                    yield NamedRows(units, counters=self._counters(1) if every else None)
+                self._go_to(steps, advance)
 
     def frames(self, count: int, steps: Sequence[int]) -> dict[int, Levels]:
         """The visible probabilities of up to BATCH chains after each number of steps, rising."""
         self._announce(count)
         self._start(0, count)
         frames = {}
-        with self._run.report.progress("sampling", steps[-1], "steps") as advance:
-            for done, step in zip([0, *steps], steps, strict=False):
-                for taken in self._pacer.run(step - done, self._sampler.advance):
-                    advance(taken)
+        with self._run.report.progress("sampling", count * steps[-1], "steps") as advance:
+            for step in steps:
+                self._go_to(step, advance)
                 frames[step] = self._sampler.probabilities()
         return frames
 
@@ -89,10 +85,26 @@ class Sampling:
             f"{self.description}; seed {self._run.seed}"
         )
 
-    def _start(self, first: int, count: int) -> int:
-        """Starts the batch from chain `first` on, cycling through the starts. Returns its size."""
-        chains = np.arange(first, min(first + BATCH, count))
+    def _start(self, first: int, count: int) -> None:
+        """Starts the batch from chain `first` on, cycling through the starts."""
+        self._chains, self._step = np.arange(first, min(first + BATCH, count)), 0
         self._sampler.start(
-            self._starts[chains % len(self._starts)].astype(np.float32), first // BATCH
+            self._starts[self._chains % len(self._starts)].astype(np.float32), first // BATCH
         )
-        return len(chains)
+
+    def _go_to(self, step: int, advance: Advance) -> None:
+        for taken in self._pacer.run(step - self._step, self._take):
+            advance(taken * len(self._chains))
+
+    def _take(self, steps: int) -> None:
+        self._step += steps
+        if self._add_energies is None:
+            self._sampler.advance(steps)
+        else:
+            energies = self._sampler.trace(steps)[0].reshape(-1, 1)
+            self._add_energies(NamedRows(energies, counters=self._counters(steps)))
+
+    def _counters(self, steps: int) -> NDArray[np.int64]:
+        """Chain and step, for every chain at each of the last so many steps."""
+        numbers = np.arange(self._step - steps, self._step) + 1
+        return np.stack(np.meshgrid(self._chains, numbers), axis=-1).reshape(-1, 2)

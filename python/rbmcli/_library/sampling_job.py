@@ -2,19 +2,25 @@
 
 import shutil
 import sys
+from contextlib import ExitStack
 
 from rbmcli._data.request import ReadingRequest
 from rbmcli._data.sources import Sources
-from rbmcli._data.writers import NamedRows, RowWriter, Style
+from rbmcli._data.writers import RowWriter, Style
 from rbmcli._library import model as models
+from rbmcli._library.model import Model
 from rbmcli._library.requests import SamplingRequest
 from rbmcli._library.run import Run
 from rbmcli._library.sampling import BATCH, Sampling
 from rbmcli._pictures import states as pictures
 from rbmcli._pictures.terminal import draw_in_text
 from rbmcli._system.errors import UsageError
+from rbmcli._system.output import Output, check_all
+from rbmcli._system.standard_input import check_one_reader
 
 _DRAWN_IN_TEXT = 4
+_ROW_FORMATS = ("csv", "npy")
+_COUNTERS = ("chain", "step")
 
 
 def sample_to_file(
@@ -22,22 +28,50 @@ def sample_to_file(
     request: SamplingRequest,
     reading: ReadingRequest,
     writer: RowWriter,
+    trace: Output | None,
     may_draw: bool,
     run: Run,
 ) -> None:
     """`may_draw` lets a terminal have images in text instead of rows."""
-    inputs = [model_path, *request.start, *filter(None, [request.site_weights])]
-    if inputs.count("-") > 1:
-        raise UsageError("standard input can be only one of --model, --start and --site-weights.")
+    weights_path = list(filter(None, [request.site_weights]))
+    check_one_reader(
+        {"the model": [model_path], "--start": request.start, "--site-weights": weights_path}
+    )
     output = writer.output
+    if request.every is not None and output.format not in _ROW_FORMATS:
+        raise UsageError(f"--every is for rows, not {output.format}.")
+    if request.every is not None and request.every > request.steps:
+        raise UsageError(f"--every is {request.every:,}, but --steps is only {request.steps:,}.")
+    if trace is not None and request.steps == 0:
+        raise UsageError("--trace has nothing to write at --steps 0.")
     model = models.load(model_path, run.report)
     start = Sources(request.start, model.preprocessing.reading(reading), run.report)
-    output.check([*inputs, *start.paths(output.path)])
-    sampling = Sampling(model, request, start if request.start else None, run)
-    layout = model.preprocessing.layout
+    inputs = [model_path, *request.start, *weights_path]
+    inputs += [path for own in filter(None, [output, trace]) for path in start.paths(own.path)]
+    check_all([output, trace], inputs)
 
+    with ExitStack() as closing:
+        add_energies = None
+        if trace is not None:
+            tracer = RowWriter(trace, column_names=writer.column_names and trace.format == "csv")
+            add_energies = closing.enter_context(tracer.open(Style([*_COUNTERS, "energy"]), None))
+        sampling = Sampling(model, request, start if request.start else None, add_energies, run)
+        _write(sampling, model, request, writer, may_draw, run)
+    if trace is not None:
+        trace.announce(run.report)
+
+
+def _write(
+    sampling: Sampling,
+    model: Model,
+    request: SamplingRequest,
+    writer: RowWriter,
+    may_draw: bool,
+    run: Run,
+) -> None:
+    output, layout = writer.output, model.preprocessing.layout
     if may_draw and output.is_terminal and layout is not None:
-        (rows,) = sampling.rows(min(sampling.count, _DRAWN_IN_TEXT))
+        ((rows, *_),) = sampling.rows(min(sampling.count, _DRAWN_IN_TEXT))
         unicode = sys.stdout.encoding.lower().startswith("utf")
         output.write(
             draw_in_text(rows, layout, shutil.get_terminal_size().columns, unicode).encode()
@@ -45,9 +79,12 @@ def sample_to_file(
         run.report.note("for a picture give --out states.gif, and for rows --format csv")
         return
 
-    if output.format in ("csv", "npy"):
-        pieces = map(NamedRows, sampling.rows(sampling.count))
-        writer.write(pieces, Style.like_the_data(model.preprocessing), sampling.count)
+    if output.format in _ROW_FORMATS:
+        style, count = Style.like_the_data(model.preprocessing), sampling.count
+        if request.every is not None:
+            style = style._replace(header=[*_COUNTERS, *style.header])
+            count *= request.steps // request.every
+        writer.write(sampling.rows(sampling.count), style, count)
     else:
         if sampling.count > BATCH:
             run.report.warn(f"a picture shows at most {BATCH:,} chains, so only those are run.")

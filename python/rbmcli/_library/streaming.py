@@ -16,8 +16,7 @@ from rbmcli._library import model as models
 from rbmcli._library.model import Model
 from rbmcli._library.run import Run
 from rbmcli._pictures.states import contact_sheet
-from rbmcli._system import standard_input
-from rbmcli._system.errors import UsageError
+from rbmcli._system.standard_input import check_one_reader
 
 _SHEET_ROWS = 256
 
@@ -34,13 +33,9 @@ class Stream:
     writer: RowWriter
     run: Run
 
-    def __post_init__(self) -> None:
-        if not self.paths and not standard_input.is_redirected():
-            raise UsageError("no data was given. Name a file or a folder, or pipe one in.")
-
     def sources(self, reading: Reading, other_inputs: Sequence[str] = ()) -> Sources:
         """Also refuses an output that cannot be written, or is one of the inputs."""
-        sources = Sources(self.paths or ["-"], reading, self.run.report)
+        sources = Sources(self.paths, reading, self.run.report)
         self.writer.output.check([*sources.paths(self.writer.output.path), *other_inputs])
         return sources
 
@@ -49,11 +44,7 @@ class Stream:
     ) -> tuple[Model, Iterator[Rows]]:
         """The model, and the data as its visible units."""
         others = [path, *filter(None, [mask])]
-        if [*others, *(self.paths or ["-"])].count("-") > 1 and "-" in others:
-            raise UsageError(
-                f"standard input cannot be both the {'model' if path == '-' else 'mask'} and "
-                f"{'the mask' if path == mask else 'the data'}."
-            )
+        check_one_reader({"the model": [path], "the mask": others[1:], "the data": self.paths})
         model = models.load(path, self.run.report)
         sources = self.sources(model.preprocessing.reading(self.request, missing_cells), others)
         return model, Converter(model.preprocessing, self.run.report, from_model=True).rows(sources)

@@ -1,154 +1,86 @@
 """Trains a stack, one machine after another."""
 
+import math
 import time
-from collections.abc import Iterable
-from dataclasses import dataclass
-from itertools import pairwise
+from collections.abc import Sequence
+from dataclasses import replace
 
-import numpy as np
-
-from rbmcli._data import training_set
-from rbmcli._data.block import Block
-from rbmcli._data.request import PreprocessingRequest
-from rbmcli._data.training_set import TrainingSet
-from rbmcli._library import recipe as recipes
-from rbmcli._library.model import History, Inputs, Model
-from rbmcli._library.pacing import Pacer
-from rbmcli._library.recipe import Recipe
-from rbmcli._library.requests import RecipeRequest
+from rbmcli._data.preprocessing import Preprocessing
+from rbmcli._data.row_set import RowSet
+from rbmcli._library import decay_search
+from rbmcli._library.fitting import Task, Watcher, fit_machine, start_core, tensors_of
+from rbmcli._library.health import check_chains
+from rbmcli._library.model import History, Model
 from rbmcli._library.run import Run
-from rbmcli._native import core, instruction_set
+from rbmcli._library.validation import BestKeeper, Scorer
+from rbmcli._native import core
 from rbmcli._parameters.machine import machines_in
-from rbmcli._parameters.tensor_file import LARGEST_BYTES, Tensors
-from rbmcli._system.errors import RbmError
-from rbmcli._system.resources import memory_limit
 from rbmcli._system.text import counted
 
-METHOD_NAMES = {
-    "pcd": "pcd (persistent contrastive divergence)",
-    "cd": "cd (contrastive divergence)",
-    "mean-field": "mean-field (the article's rule)",
-}
-_CHECKED_ROWS = 500
 
+class Training:
+    def __init__(
+        self,
+        task: Task,
+        preprocessing: Preprocessing,
+        history: History,
+        valid: RowSet | None,
+        run: Run,
+    ) -> None:
+        self._task, self._preprocessing, self._history = task, preprocessing, history
+        self._run = run
+        self._kept: list[int] = []  # the update that each finished machine is as of
+        self._scorer = self.keeper = None
+        if valid is not None:
+            self._scorer = Scorer(task.rows, valid, run)
+            batches = math.ceil(len(task.rows) / history.recipe.batch_size)
+            self.keeper = BestKeeper(self._scorer, history.recipe, batches)
 
-@dataclass(frozen=True)
-class Trained:
-    model: Model
-    # The mean difference between training rows and their likelier values after one pass up and
-    # down the first machine, and the same for a guess from the base rates alone.
-    reconstruction_error: float
-    base_rate_error: float
+    def run(self, open_decays: Sequence[bool], watchers: Sequence[Watcher]) -> Model:
+        """Validation may settle the weight decay of each machine for which it is open."""
+        stack = start_core(self._task, self._history.recipe, self._run)
+        for layer, updates in enumerate(self._history.recipe.updates):
+            stack.begin_machine(layer)
+            if updates and open_decays[layer] and self._scorer is not None:
+                self._settle_decay(stack, layer, self._scorer)
+            self._kept.append(updates and self._fit(stack, layer, watchers))
+        return self.model_at(stack, len(self._kept) - 1, self._kept[-1])
 
+    def model_at(self, stack: "core.StackedRBM", layer: int, update: int) -> Model:
+        tensors, kept = tensors_of(stack), (*self._kept[:layer], update)
+        whole = kept == self._history.recipe.updates
+        history = replace(self._history, kept_updates=None if whole else kept)
+        return Model(tensors, machines_in(tensors), self._preprocessing, history)
 
-def train(
-    blocks: Iterable[Block],
-    request: RecipeRequest,
-    preprocessing: PreprocessingRequest,
-    run: Run,
-    demo: bool = False,
-) -> Trained:
-    data = _read(blocks, request, preprocessing, run)
-    recipe = recipes.settle(request, len(data), data.preprocessing.width)
-    run.report.headline(
-        f"training {'-'.join(map(str, recipe.layers))} by {METHOD_NAMES[recipe.method]}, "
-        f"k = {recipe.k}, on {counted(len(data), 'row')}; seed {run.seed}, "
-        f"{counted(run.threads, 'thread')}, {instruction_set()}"
-    )
-    history = History(recipe, run.seed, Inputs(len(data), data.fingerprint(), demo))
-    tensors = _fit(data, recipe, run)
-    return _checked(Model(tensors, machines_in(tensors), data.preprocessing, history), data, run)
+    def _settle_decay(self, stack: "core.StackedRBM", layer: int, scorer: Scorer) -> None:
+        recipe = self._history.recipe
+        trained = (*machines_in(tensors_of(stack))[:layer], *self._task.trained[layer:])
+        task = replace(self._task, trained=trained)
+        decay = decay_search.search(task, recipe, layer, scorer, self._run)
+        stack.set_weight_decay(decay)
+        decays = (*recipe.weight_decay[:layer], decay, *recipe.weight_decay[layer + 1 :])
+        self._history = replace(self._history, recipe=replace(recipe, weight_decay=decays))
 
-
-def _read(
-    blocks: Iterable[Block], request: RecipeRequest, asked: PreprocessingRequest, run: Run
-) -> TrainingSet:
-    preprocessing, blocks = training_set.survey_all(blocks, asked, request.visible, run.report)
-    layers = (preprocessing.width, *request.hidden)
-    weights = sum(visible * hidden for visible, hidden in pairwise(layers))
-    # In training a weight has 4 bytes of its own, 8 of moments and up to 8 of roundings.
-    needed, memory = 20 * weights, memory_limit()
-    if needed > memory or 4 * (weights + 3 * sum(layers)) > LARGEST_BYTES:
-        problem = f"makes a model of over {LARGEST_BYTES >> 30} GiB, which is the limit"
-        if needed > memory:
-            problem = (
-                f"needs about {needed / 1e9:,.1f} GB, but may use {memory / 1e9:,.1f} GB of memory"
-            )
-        smaller = ", or smaller images as with --size 64x64" if preprocessing.layout else ""
-        raise RbmError(
-            f"training {'-'.join(map(str, layers))} {problem}. Ask for fewer units{smaller}."
-        )
-    return training_set.collect(blocks, preprocessing, run.report)
-
-
-def start_core(data: TrainingSet, recipe: Recipe, run: Run) -> "core.StackedRBM":
-    machines = zip(recipe.layers[1:], recipe.updates, recipe.lr, recipe.weight_decay, strict=True)
-    settings = core.Recipe(
-        getattr(core.Method, recipe.method.upper().replace("-", "_")),
-        recipe.k,
-        recipe.batch_size,
-        recipe.chains or recipe.batch_size,
-        run.seed,
-        [core.MachineRecipe(*machine) for machine in machines],
-    )
-    redraw = data.preprocessing.binarization.method == "sample"
-    return core.StackedRBM(data.rows, data.preprocessing.width, redraw, settings, run.threads)
-
-
-def _fit(data: TrainingSet, recipe: Recipe, run: Run) -> Tensors:
-    stack = start_core(data, recipe, run)
-    for layer, updates in enumerate(recipe.updates):
-        label = f"machine {layer + 1} of {len(recipe.updates)}"
+    def _fit(self, stack: "core.StackedRBM", layer: int, watchers: Sequence[Watcher]) -> int:
+        """Returns the update that is kept."""
+        recipe, report = self._history.recipe, self._run.report
+        label, updates = f"machine {layer + 1} of {len(recipe.updates)}", recipe.updates[layer]
         started = time.perf_counter()
-        try:
-            with run.report.progress(label, updates, "updates") as advance:
-                for made in Pacer().run(updates, stack.unsupervised_train):
-                    advance(made)
-        except core.WeightsTooLarge as error:
-            decay = recipe.lr[layer] * recipe.weight_decay[layer] > 1
-            raise RbmError(
-                f"{label} diverged at a learning rate of {recipe.lr[layer]:g}. Try a lower --lr"
-                f"{' or --weight-decay' if decay else ''}."
-            ) from error
-        run.report.note(
+        watchers = [self.keeper, *watchers] if self.keeper else watchers
+        fit_machine(stack, recipe, layer, watchers, label, self._run)
+        report.note(
             f"{label}: {counted(updates, 'update')} ({counted(recipe.epochs[layer], 'epoch')}) "
-            f"at rate {recipe.lr[layer]:g}, in {time.perf_counter() - started:.1f} s"
+            f"at rate {recipe.lr[layer]:g} and weight decay {recipe.weight_decay[layer]:g}, in "
+            f"{time.perf_counter() - started:.1f} s"
         )
-        if recipe.method == "pcd" and _chains_are_stuck(stack.arrays(), layer):
-            run.report.warn(
-                f"{label}: its chains do not look like its data. The rows may fall into separate "
-                "kinds that Gibbs sampling cannot cross; try --method cd, or a lower --lr."
-            )
-    return {
-        name: array.copy() for name, array in stack.arrays().items() if name.startswith("layers.")
-    }
-
-
-def _chains_are_stuck(arrays: Tensors, layer: int) -> bool:
-    """Whether the chains' means are five standard errors from the data's, as a root mean square."""
-    rates = arrays[f"layers.{layer}.base_rates"]
-    packed = arrays["chains"].view(np.uint8)
-    means = np.unpackbits(packed, axis=1, count=len(rates), bitorder="little").mean(axis=0)
-    # One chain more or less is never significant, however rare the unit.
-    variances = rates * (1 - rates) / len(packed) + 1 / len(packed) ** 2
-    return bool(((means - rates) ** 2 / variances).mean() > 5**2)
-
-
-def _checked(model: Model, data: TrainingSet, run: Run) -> Trained:
-    rows = data.spread(_CHECKED_ROWS)
-    passed = core.Stack(model.up_to(1)).up_and_down(rows, run.threads)
-    error, base_error = (
-        float(np.abs(rows - (guess > 0.5)).mean())
-        for guess in (passed, model.tensors["layers.0.base_rates"])
-    )
-    run.report.note(
-        f"one pass up and down the first machine gets {error:.1%} of the training values wrong "
-        f"(a guess from base rates: {base_error:.1%})"
-    )
-    if error > 1.1 * base_error + 0.01:
-        run.report.warn(
-            "the model does worse than a guess from base rates. Try another --lr, or more --epochs."
+        if recipe.chains is not None:
+            check_chains(stack.arrays(), layer, label, report)
+        if self.keeper is None:
+            return updates
+        self.keeper.restore(stack)
+        best = self.keeper.best[layer]
+        report.note(
+            f"{label}: kept as of update {best.update:,}, where the held-out rows' "
+            f"{'bound' if layer else 'log-likelihood'} was best: {best.valid:,.3f} nats"
         )
-    if len(data) > 1 and (data.rows == data.rows[0]).all():
-        run.report.warn("all the rows are the same. If they should not be, try another --binarize.")
-    return Trained(model, error, base_error)
+        return best.update

@@ -14,6 +14,10 @@ class Machine(NamedTuple):
     visible_bias: Floats
     hidden_bias: Floats
 
+    def mirrored(self) -> "Machine":
+        """The same distribution, with the layers' parts exchanged."""
+        return Machine(self.weights.T, self.hidden_bias, self.visible_bias)
+
 
 def layer_sizes(machines: tuple[Machine, ...]) -> list[int]:
     return [len(machines[0].visible_bias), *(len(machine.hidden_bias) for machine in machines)]

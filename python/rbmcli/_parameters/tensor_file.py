@@ -30,7 +30,7 @@ def encode(tensors: Tensors, record: Record) -> bytes:
     # safetensors silently saves wrong values for an array that is not contiguous.
     contiguous = {name: np.ascontiguousarray(array) for name, array in tensors.items()}
     versioned = record | {"format_version": FORMAT_VERSION}
-    whole = versioned | {"checksum": _checksum(contiguous, versioned)}
+    whole = versioned | {"checksum": checksum(contiguous, versioned)}
     return safetensors.numpy.save(contiguous, metadata={_KEY: _canonical(whole)})
 
 
@@ -76,7 +76,7 @@ def decode(content: bytes, name: str) -> tuple[Tensors, Record | None]:
                 f"{FORMAT_VERSION}. Install a newer rbm."
             )
         stated = record.pop("checksum")
-        matches = stated == _checksum(tensors, record)
+        matches = stated == checksum(tensors, record)
     except (KeyError, TypeError, ValueError) as error:
         raise RbmError(f"{name}: is damaged: its metadata cannot be read.") from error
     if not matches:
@@ -91,7 +91,7 @@ def _canonical(value: object) -> str:
     return json.dumps(value, sort_keys=True, separators=(",", ":"), allow_nan=False)
 
 
-def _checksum(tensors: Tensors, record: Record) -> str:
+def checksum(tensors: Tensors, record: Record) -> str:
     digest = hashlib.sha256(_canonical(record).encode())
     for name, array in sorted(tensors.items()):
         digest.update(_canonical([name, array.dtype.name, array.shape]).encode())

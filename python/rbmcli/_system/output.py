@@ -3,7 +3,7 @@
 import os
 import secrets
 import shutil
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -18,17 +18,21 @@ class Output:
     path: str  # "-" is standard output
     format: str
     keep_backup: bool = False
+    option: str = "--out"  # that named it
 
     @classmethod
-    def choose(cls, path: str, format: str | None, formats: tuple[str, ...]) -> "Output":
+    def choose(
+        cls, path: str, format: str | None, formats: tuple[str, ...], option: str = "--out"
+    ) -> "Output":
         """The format is the one asked for, else the extension's, else the first of `formats`."""
         chosen = format or Path(path).suffix[1:].lower() or formats[0]
         if chosen not in formats:
             raise UsageError(
                 f"{path}: cannot write .{chosen} here. End the name in "
-                f"{', '.join('.' + known for known in formats)}, or give --format."
+                f"{', '.join('.' + known for known in formats)}"
+                f"{', or give --format' if option == '--out' else ''}."
             )
-        return cls(path, chosen)
+        return cls(path, chosen, option=option)
 
     @property
     def name(self) -> str:
@@ -40,17 +44,18 @@ class Output:
 
     def check(self, inputs: Sequence[str]) -> None:
         """Refuses, before the work starts, an output that cannot be written or is an input."""
-        if self.is_terminal and self.format != "csv":
+        if self.is_terminal and self.format not in ("csv", "jsonl"):
             raise UsageError(
-                f"will not write {self.format} to a terminal. Redirect it, or give --out FILE."
+                f"will not write {self.format} to a terminal. Redirect it, or give "
+                f"{self.option} FILE."
             )
         with self._naming_errors():
             self._check_distinct(inputs)
-            if self._is_stream():
+            if self.is_stream():
                 return
             target = Path(os.path.realpath(self.path))
             if target.is_dir() or self.path.endswith("/"):
-                raise RbmError(f"{self.name}: is a folder. Give --out the name of a file.")
+                raise RbmError(f"{self.name}: is a folder. Give {self.option} the name of a file.")
             if target.exists() and not os.access(target, os.W_OK):
                 raise RbmError(f"{self.name}: cannot write: the file is read-only.")
             with _temporary_beside(target):
@@ -61,9 +66,8 @@ class Output:
     @contextmanager
     def open(self) -> Iterator[BinaryIO]:
         with self._naming_errors():
-            if self._is_stream():
-                where, mode = (1, "wb") if self.path == "-" else (self.path, "ab")
-                with cast(BinaryIO, open(where, mode, closefd=self.path != "-")) as stream:
+            if self.is_stream():
+                with self._in_place() as stream:
                     yield stream
                 return
             target = Path(os.path.realpath(self.path))
@@ -74,6 +78,25 @@ class Output:
                     with target.open("rb") as old, _replacing(Path(f"{self.path}.bak")) as backup:
                         shutil.copyfileobj(old, backup)
 
+    @contextmanager
+    def growing(self) -> Iterator[Callable[[bytes], None]]:
+        """For a log, which is read while it is written. Gives a way to add whole lines."""
+
+        def add(lines: bytes) -> None:
+            with self._naming_errors():
+                stream.write(lines)
+                stream.flush()
+
+        if not self.is_stream():
+            self.write(b"")
+        with self._naming_errors():
+            stream = self._in_place()
+        try:
+            yield add
+        finally:
+            with suppress(OSError):  # each addition was flushed, or has failed already
+                stream.close()
+
     def write(self, content: bytes) -> None:
         with self.open() as stream:
             stream.write(content)
@@ -83,7 +106,11 @@ class Output:
         if self.path != "-":
             report.note(f"wrote {self.name}")
 
-    def _is_stream(self) -> bool:
+    def _in_place(self) -> BinaryIO:
+        where, mode = (1, "wb") if self.path == "-" else (self.path, "ab")
+        return cast(BinaryIO, open(where, mode, closefd=self.path != "-"))
+
+    def is_stream(self) -> bool:
         """Devices and pipes are written in place: a rename would replace the device itself."""
         path = Path(self.path)
         if self.path == "-" or self.path.startswith(("/dev/fd/", "/dev/std")):
@@ -97,7 +124,7 @@ class Output:
         for name in inputs:
             other = Path("/dev/stdin" if name == "-" else name)
             if other.exists() and own.samefile(other):
-                raise RbmError(f"{self.name}: is also an input. Give --out another name.")
+                raise RbmError(f"{self.name}: is also an input. Give {self.option} another name.")
 
     @contextmanager
     def _naming_errors(self) -> Iterator[None]:
@@ -107,6 +134,16 @@ class Output:
             raise
         except OSError as error:
             raise file_error(self.name, "write", error) from error
+
+
+def check_all(outputs: Iterable[Output | None], inputs: Sequence[str]) -> None:
+    """Checks each output that is wanted, and that no two are one file."""
+    taken: dict[str, Output] = {}
+    for output in filter(None, outputs):
+        output.check(inputs)
+        place = output.path if output.path == "-" else os.path.realpath(output.path)
+        if (other := taken.setdefault(place, output)) is not output and place != os.devnull:
+            raise UsageError(f"{other.option} and {output.option} cannot share {output.name}.")
 
 
 @contextmanager

@@ -3,7 +3,9 @@
 import os
 import select
 import stat
+from collections.abc import Mapping, Sequence
 
+from rbmcli._system.errors import UsageError
 from rbmcli._system.reporter import Reporter
 
 NAME = "standard input"
@@ -22,6 +24,13 @@ def is_redirected() -> bool:
     except OSError:
         return False
     return stat.S_ISFIFO(mode) or stat.S_ISSOCK(mode) or stat.S_ISREG(mode)
+
+
+def check_one_reader(paths: Mapping[str, Sequence[str]]) -> None:
+    """`paths` has the inputs by what they are."""
+    readers = [role for role, own in paths.items() if "-" in own]
+    if len(readers) > 1:
+        raise UsageError(f"standard input cannot be both {readers[0]} and {readers[1]}.")
 
 
 def wait(report: Reporter) -> None:

@@ -1,4 +1,7 @@
-// Adam (Kingma and Ba 2015), with a short warm-up and then a linear fall of the rate.
+// RMSProp (Tieleman and Hinton 2012), with a short warm-up and then a linear fall of the rate.
+//
+// It is Adam without momentum. Persistent chains lag behind the parameters, and momentum adds to
+// the lag: the weights overshoot, and throw all the chains into one mode that they cannot leave.
 #pragma once
 
 #include <algorithm>
@@ -9,35 +12,30 @@
 namespace rbm {
 
 // The optimiser at one update.
-class Adam {
+class RmsProp {
 public:
-    Adam(const MachineRecipe& recipe, Index update) {
+    RmsProp(const MachineRecipe& recipe, Index update) {
         const Index warm_up = std::clamp<Index>(recipe.updates / 20, 1, 100);
         const double share = update < warm_up
                                  ? ratio(update + 1, warm_up)
                                  : ratio(recipe.updates - update, recipe.updates - warm_up + 1);
-        // The corrections for the moments' start at 0 are folded into the rate and epsilon.
-        const double root = std::sqrt(1 - power(kSecondDecay, update + 1));
-        rate_ = static_cast<float>(recipe.learning_rate * share * root /
-                                   (1 - power(kFirstDecay, update + 1)));
+        // The correction for the mean squares' start at 0 is folded into the rate and epsilon.
+        const double root = std::sqrt(1 - power(kDecay, update + 1));
+        rate_ = static_cast<float>(recipe.learning_rate * share * root);
         epsilon_ = static_cast<float>(kEpsilon * root);
     }
 
-    // Moves up to a vector's worth of moments, and returns the step up the gradient.
-    [[gnu::always_inline]] simd::Floats step(simd::Floats gradient, float* first, float* second,
+    // Moves up to a vector's worth of mean squares, and returns the step up the gradient.
+    [[gnu::always_inline]] simd::Floats step(simd::Floats gradient, float* mean_squares,
                                              Index lanes) const {
-        simd::Floats m = simd::load_first(first, lanes);
-        simd::Floats v = simd::load_first(second, lanes);
-        m += static_cast<float>(1 - kFirstDecay) * (gradient - m);
-        v += static_cast<float>(1 - kSecondDecay) * (gradient * gradient - v);
-        simd::store_first(first, m, lanes);
-        simd::store_first(second, v, lanes);
-        return rate_ * m / (simd::sqrt(v) + epsilon_);
+        simd::Floats square = simd::load_first(mean_squares, lanes);
+        square += static_cast<float>(1 - kDecay) * (gradient * gradient - square);
+        simd::store_first(mean_squares, square, lanes);
+        return rate_ * gradient / (simd::sqrt(square) + epsilon_);
     }
 
 private:
-    static constexpr double kFirstDecay = 0.9;
-    static constexpr double kSecondDecay = 0.999;
+    static constexpr double kDecay = 0.999;
     // Large, so that a weight whose gradient is only noise about 0 takes small steps.
     static constexpr double kEpsilon = 1e-3;
 

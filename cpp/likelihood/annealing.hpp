@@ -1,0 +1,84 @@
+// Annealed importance sampling (Neal 2001) on the flip engine.
+//
+// Chains follow the path through a sequence of betas, in either direction. Each change of beta adds
+// (the change) * gain to a chain's log weight, so for chains that start in equilibrium the mean
+// weight estimates Z(last beta) / Z(first beta) of the rounded machine.
+#pragma once
+
+#include <utility>
+#include <vector>
+
+#include "sampling/path.hpp"
+
+namespace rbm {
+
+class Annealing {
+public:
+    Annealing(RBM rbm, Path path, Index chains, Index threads)
+        : pool_(threads),
+          rbm_(std::move(rbm)),
+          path_(std::move(path)),
+          rounded_(rbm_.visible_units(), rbm_.hidden_units()),
+          chains_(chains, rbm_.visible_units(), rbm_.hidden_units()),
+          streams_(chains),
+          gains_(chains),
+          log_weights_(chains),
+          blocks_(chains, pool_.size()),
+          engines_(pool_.per_worker([&] {
+              return FlipEngine(rbm_.visible_units(), rbm_.hidden_units(), blocks_.capacity());
+          })) {
+        rounded_.round_for_sampling(pool_, rbm_, 1);
+    }
+
+    [[nodiscard]] const Chains& chains() const { return chains_; }
+    [[nodiscard]] const Eigen::VectorXd& log_weights() const { return log_weights_; }
+
+    // Starts each chain with a sweep at `beta` from a row of states. At 0 that is an exact draw.
+    void start(const Matrix& visible, float beta, Key key) {
+        chains_.visible.pack(visible);
+        std::fill(chains_.beta.begin(), chains_.beta.end(), beta);
+        streams_.seed(key, {0, chains_.count()});
+        log_weights_.setZero();
+        advance({beta});
+    }
+
+    // Moves to each beta in turn, and sweeps there.
+    void advance(const std::vector<float>& betas) {
+        pool_.for_each(blocks_.count(), [&](Index number, Index worker) {
+            blocks_.run(number, chains_.count(), [&](Range block) {
+                engines_[worker].attach(rounded_, block);
+                for (const float beta : betas) {
+                    for (Index chain = block.first; chain < block.first + block.count; ++chain) {
+                        const double before = std::exchange(chains_.beta[chain], beta);
+                        log_weights_[chain] += (beta - before) * gains_[chain];
+                    }
+                    path_.sweep(engines_[worker], rounded_, chains_, streams_, gains_);
+                }
+            });
+        });
+        blocks_.resize();
+    }
+
+    // For chains at beta = 1, the log weight of a step from the rounded machine to the true one.
+    Eigen::VectorXd unrounding() {
+        const Matrix visible = chains_.visible.as_matrix();
+        const Matrix hidden = chains_.hidden.as_matrix();
+        return -rbm_.energy(pool_, visible, hidden).transpose().cast<double>() -
+               path_.base(visible) -
+               Eigen::VectorXf::Map(gains_.data(), chains_.count()).cast<double>();
+    }
+
+private:
+    ThreadPool pool_;
+    RBM rbm_;
+    Path path_;
+    RoundedRBM rounded_;
+    Chains chains_;
+    ChainStreams<VectorStream> streams_;
+    std::vector<float> gains_;
+    Eigen::VectorXd log_weights_;
+    ChainBlocks blocks_;
+    std::vector<FlipEngine> engines_;  // one for each worker
+};
+
+}  // namespace rbm

@@ -1,0 +1,108 @@
+// Parallel tempering: a step sweeps every replica, then offers exchanges between neighbouring
+// rungs.
+//
+// Even and odd pairs take turns, so a replica keeps its direction until an exchange is refused, and
+// the rungs move towards equal rates of refusal (Syed, Bouchard-Cote, Deligiannidis and Doucet
+// 2022).
+#pragma once
+
+#include <utility>
+#include <vector>
+
+#include "sampling/ladders.hpp"
+#include "sampling/path.hpp"
+
+namespace rbm {
+
+class Tempering {
+public:
+    // The replicas that an engine must have room for.
+    static constexpr Index kGroup = 128;
+
+    Tempering(Path path, Index ladders, Index rungs)
+        : path_(std::move(path)),
+          rungs_(rungs),
+          streams_(ladders * rungs),
+          offers_(ladders),
+          gains_(ladders * rungs),
+          refusals_(Matrix::Zero(ladders, rungs - 1)),
+          distances_(rungs),
+          betas_(rungs) {}
+
+    void seed(Key key, Range ladders) {
+        streams_.seed(key / Purpose::kChain, replicas_of(ladders));
+        offers_.seed(key / Purpose::kExchange, ladders);
+    }
+
+    // Takes the steps with these numbers. Different ladders may run at the same time.
+    void run(FlipEngine& engine, const RoundedRBM& rbm, Ladders& state, Range ladders,
+             Range steps) {
+        const Index groups = ceil_div(ladders.count, kGroup / rungs_);
+        for (Index number = 0; number < groups; ++number) {
+            Range group = even_share(ladders.count, groups, number);
+            group.first += ladders.first;
+            engine.attach(rbm, replicas_of(group));
+            for (Index step = steps.first; step < steps.first + steps.count; ++step) {
+                path_.sweep(engine, rbm, state.replicas(), streams_, gains_);
+                for (Index ladder = group.first; ladder < group.first + group.count; ++ladder) {
+                    offer_exchanges(state, ladder, step % 2);
+                }
+            }
+        }
+    }
+
+    // Moves the rungs this share of the way to where the refusals since the last call would be
+    // even.
+    void adapt(Ladders& state, float share) {
+        // Some distance is left between rungs that never refuse, so that none coincide.
+        const float least = 0.02F * refusals_.sum() / static_cast<float>(rungs_) + 1e-6F;
+        for (Index rung = 1; rung < rungs_; ++rung) {
+            distances_[rung] = distances_[rung - 1] + refusals_.col(rung - 1).sum() + least;
+        }
+        refusals_.setZero();
+        const std::vector<float>& before = state.betas();
+        betas_ = before;
+        Index past = 1;
+        for (Index rung = 1; rung + 1 < rungs_; ++rung) {
+            const float goal =
+                distances_.back() * static_cast<float>(rung) / static_cast<float>(rungs_ - 1);
+            while (distances_[past] < goal) ++past;
+            const float back =
+                (distances_[past] - goal) / (distances_[past] - distances_[past - 1]);
+            const float even = before[past] + back * (before[past - 1] - before[past]);
+            betas_[rung] += share * (even - before[rung]);
+        }
+        state.set_betas(betas_);
+    }
+
+private:
+    [[nodiscard]] Range replicas_of(Range ladders) const {
+        return {ladders.first * rungs_, ladders.count * rungs_};
+    }
+
+    // The Metropolis rule. Every pair's chance of refusal is recorded, offered or not.
+    void offer_exchanges(Ladders& state, Index ladder, Index parity) {
+        float chances[kGroup];
+        for (Index rung = 0; rung + 1 < rungs_; ++rung) {
+            const float loss = (state.betas()[rung] - state.betas()[rung + 1]) *
+                               (gains_[state.replica_at(ladder, rung)] -
+                                gains_[state.replica_at(ladder, rung + 1)]);
+            chances[rung] = loss > 0 ? exp_of_minus(simd::broadcast(std::min(loss, 80.0F)))[0] : 1;
+            refusals_(ladder, rung) += 1 - chances[rung];
+        }
+        for (Index rung = parity; rung + 1 < rungs_; rung += 2) {
+            if (offers_[ladder].uniform() < chances[rung]) state.exchange(ladder, rung);
+        }
+    }
+
+    Path path_;
+    Index rungs_;
+    ChainStreams<VectorStream> streams_;  // of the replicas
+    ChainStreams<ScalarStream> offers_;   // of the ladders
+    std::vector<float> gains_;
+    Matrix refusals_;  // of each ladder, between each rung and the next
+    std::vector<float> distances_;
+    std::vector<float> betas_;
+};
+
+}  // namespace rbm

@@ -1,0 +1,92 @@
+"""Whether generated rows copy real ones, from their distances to the nearest real rows.
+
+Real rows set the standard, by their distances to the other real rows. A fresh sample from the same
+source would lie as they do, however often that source repeats itself.
+"""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rbmcli._data.row_set import RowSet
+from rbmcli._library.pacing import Pacer
+from rbmcli._library.run import Run
+from rbmcli._native import core
+
+Distances = NDArray[np.int64]
+
+_MOST_QUERIES = 5000
+_LEAST_EXCESS = 0.02  # as a share of the generated rows
+# The shares of the real rows below each cut at which the two sides are compared.
+_CUTS = (0, 0.01, 0.05, 0.25, 0.5)
+_NEARER_CHANCE = 1e-4
+_SINGLED_OUT_CHANCE = 0.05
+
+
+@dataclass(frozen=True)
+class Neighbours:
+    """Each is as (rows, 2): the cells by which a row differs from its two nearest real rows."""
+
+    real: Distances
+    generated: Distances
+
+    @classmethod
+    def find(cls, real: RowSet, generated: RowSet, run: Run) -> "Neighbours":
+        # A real row's nearest is itself.
+        return cls(_nearest(real, real, run)[:, 1:], _nearest(generated, real, run)[:, :2])
+
+    @property
+    def copying(self) -> bool:
+        """A copy is too near a real row, and also much nearer to it than to the next.
+
+        The second test lets off blurred or typical rows, which are near to many.
+        """
+        real, generated = self.real, self.generated
+        return _too_many_low(real[:, 0], generated[:, 0], _NEARER_CHANCE) and (
+            _too_many_low(_ratios(real), _ratios(generated), _SINGLED_OUT_CHANCE)
+        )
+
+
+def _nearest(rows: RowSet, real: RowSet, run: Run) -> Distances:
+    if len(rows) > _MOST_QUERIES:  # not a stride, which could follow one chain of many
+        rows = rows.take(np.array(core.epoch_order(0, 0, 0, len(rows))[:_MOST_QUERIES]))
+    search = core.NearestRows(real.rows.view(np.uint8), run.threads)
+    found: list[list[int]] = []
+
+    def work(count: int) -> None:
+        found.extend(search.distances(rows.rows[len(found) : len(found) + count].view(np.uint8)))
+
+    with run.report.progress("finding neighbours", len(rows), "rows") as advance:
+        for count in Pacer().run(len(rows), work):
+            advance(count)
+    return np.array(found)
+
+
+def _ratios(distances: Distances) -> NDArray[np.float64]:
+    """Of the nearest to the next. Two at no distance are as alike as two at any other."""
+    return np.where(distances[:, 1] > 0, distances[:, 0] / np.maximum(distances[:, 1], 1), 1)
+
+
+def _too_many_low(real: NDArray[np.generic], generated: NDArray[np.generic], chance: float) -> bool:
+    """Whether generated values fall below one of some cuts more often than real ones, by a margin
+    that equal distributions would give with at most about this chance."""
+    cuts = np.quantile(real.astype(float), _CUTS, method="lower")
+    # Real rows come in pairs that are each other's nearest, so they count as half as many.
+    sizes = np.array([len(real) / 2, len(generated)])
+    for below in (np.less, np.less_equal):
+        for cut in cuts:
+            shares = np.array([below(values, cut).mean() for values in (real, generated)])
+            # The likelihood ratio of two shares against one, whose inverse bounds the chance.
+            surprise = sizes.sum() * _entropy(sizes @ shares / sizes.sum()) - sum(
+                size * _entropy(share) for size, share in zip(sizes, shares, strict=True)
+            )
+            excess = shares[1] - shares[0]
+            if excess >= _LEAST_EXCESS and surprise > math.log(2 * len(cuts) / chance):
+                return True
+    return False
+
+
+def _entropy(share: float) -> float:
+    return -sum(part * math.log(part) for part in (share, 1 - share) if part > 0)

@@ -1,0 +1,116 @@
+"""The mean log-likelihood of rows under a machine, or a lower bound on it under a stack."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from rbmcli._data.binarization import Levels
+from rbmcli._data.block import PIECE_VALUES
+from rbmcli._data.row_set import RowSet
+from rbmcli._library.annealing import Annealer
+from rbmcli._library.partition import MOST_ENUMERATED, Partition, enumerate_states
+from rbmcli._library.requests import PartitionRequest
+from rbmcli._library.run import Run
+from rbmcli._native import core
+from rbmcli._parameters.machine import Machine, layer_sizes
+from rbmcli._system.errors import RbmError, UsageError
+
+# A model with no base rates of its own takes them from this many of the first rows.
+RATE_ROWS = 1000
+# The bound's draws are about this many multiplications, within limits.
+_BOUND_WORK = 1 << 34
+_MOST_DRAWS = 1 << 20
+
+
+@dataclass(frozen=True)
+class Score:
+    """A mean of unnormalised log-probabilities: the top machine's log Z is still to be taken."""
+
+    mean: float
+    error: float  # from the draws of a stack's hidden layers
+
+
+def method_for(machine: Machine, request: PartitionRequest) -> str:
+    smaller = min(machine.weights.shape)
+    if request.method == "exact" and smaller > MOST_ENUMERATED:
+        raise UsageError(
+            f"--method exact needs a layer of at most {MOST_ENUMERATED} units, but the smaller "
+            f"has {smaller:,}. Give --method ais."
+        )
+    if request.method != "auto":
+        return request.method
+    return "exact" if smaller <= MOST_ENUMERATED else "ais"
+
+
+def top_partition(
+    machines: Sequence[Machine],
+    base_rates: Levels | None,
+    rows: RowSet,
+    request: PartitionRequest,
+    run: Run,
+) -> Partition:
+    """Of the top machine, whose `base_rates` these are. `rows` are visible states of the first."""
+    if method_for(machines[-1], request) == "exact":
+        partition = enumerate_states(machines[-1], run)
+    else:
+        if base_rates is None:
+            first = _drawn_layers(machines[:-1], rows.take(slice(RATE_ROWS)).levels(), 0, run)[-1]
+            base_rates = (first.sum(axis=0) + np.float32(0.5)) / np.float32(len(first) + 1)
+        spread = rows.spread(request.chains)
+        starts = spread.take(np.arange(request.chains) % len(spread)).levels()
+        starts = _drawn_layers(machines[:-1], starts, 0, run)[-1]
+        try:
+            partition = Annealer(machines[-1], base_rates, starts, run).estimate(request.steps)
+        except core.WeightsTooLarge as error:
+            raise RbmError(f"cannot evaluate this model: {error}.") from error
+    _check_finite(partition.log_z)
+    return partition
+
+
+def score(machines: Sequence[Machine], rows: RowSet, run: Run, work: int = _BOUND_WORK) -> Score:
+    """For a stack it is the variational bound of Hinton, Osindero and Teh (2006).
+
+    Each hidden layer h is drawn given the layer x below it. Within one machine
+    P(x | h) / P(h | x) = P(x) / P(h), so every term of the bound is a free energy.
+    """
+    draws = 1
+    if len(machines) > 1:
+        weights = sum(machine.weights.size for machine in machines)
+        draws = max(2, min(work // weights, _MOST_DRAWS) // len(rows))
+    values = np.zeros(len(rows) * draws)
+    upward = [core.Stack([machine]) for machine in machines]
+    downward = [core.Stack([machine.mirrored()]) for machine in machines[:-1]]
+    size = max(1, PIECE_VALUES // max(layer_sizes(tuple(machines))))
+    for first in range(0, len(values), size):
+        part = values[first : first + size]
+        visible = rows.take(np.arange(first, first + len(part)) // draws).levels()
+        layers = _drawn_layers(machines[:-1], visible, first, run)
+        with np.errstate(invalid="ignore"):
+            for stack, states in zip(upward, layers, strict=True):
+                part -= stack.free_energy(states, run.threads)
+            for stack, states in zip(downward, layers[1:], strict=True):
+                part += stack.free_energy(states, run.threads)
+    _check_finite(float(np.abs(values).max()))
+    variance = values.reshape(-1, draws).var(axis=1, ddof=1).mean() if draws > 1 else 0
+    return Score(float(values.mean()), math.sqrt(variance / len(values)))
+
+
+def _drawn_layers(
+    machines: Sequence[Machine], visible: Levels, first_row: int, run: Run
+) -> list[Levels]:
+    """The rows, and states drawn for the hidden layer of each machine in turn."""
+    layers = [visible]
+    for number, machine in enumerate(machines):
+        on = core.Stack([machine]).up(layers[-1], run.threads)
+        draws = core.uniform_draws(
+            run.seed, core.Purpose.UPWARD_PASS, [number], first_row, *on.shape
+        )
+        layers.append((draws < on).astype(np.float32))
+    return layers
+
+
+def _check_finite(value: float) -> None:
+    if not math.isfinite(value):
+        raise RbmError("the model's weights are too large to compute with.")

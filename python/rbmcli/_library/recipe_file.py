@@ -1,0 +1,57 @@
+"""A model's recipe as TOML, for `train --config`."""
+
+import json
+from dataclasses import asdict
+from itertools import groupby
+
+from rbmcli._data.columns import Columns
+from rbmcli._data.request import PreprocessingRequest
+from rbmcli._library.model import Model
+from rbmcli._system.errors import RbmError
+
+
+def as_options(model: Model) -> dict[str, object]:
+    """The options that repeat its run on the same data."""
+    if (history := model.history) is None:
+        raise RbmError("the model has no recipe: it holds bare tensors from another program.")
+    recipe = history.recipe
+    options: dict[str, object] = {"layers": list(recipe.layers)}
+    options |= {"method": recipe.method, "k": recipe.k, "batch-size": recipe.batch_size}
+    options["chains"] = None if recipe.chains == recipe.batch_size else recipe.chains
+    for name in ("updates", "lr", "weight_decay"):
+        values = getattr(recipe, name)
+        options[name.replace("_", "-")] = list(values) if len(set(values)) > 1 else values[0]
+
+    asked, usual = model.preprocessing.as_request(), PreprocessingRequest()
+    for name in asdict(usual):
+        if (value := getattr(asked, name)) != getattr(usual, name):
+            option = "binarize" if name == "method" else name.replace("_", "-")
+            options[option] = str(value) if isinstance(value, tuple) else value
+    if (columns := model.preprocessing.columns) is not None:
+        options["id-columns"] = len(columns.identifiers) or None
+        options["columns"] = _selection(columns)
+    options["valid-fraction"] = history.validation and history.validation.fraction
+    options["seed"] = history.seed
+    return {name: value for name, value in options.items() if value is not None}
+
+
+def as_toml(model: Model) -> str:
+    options, history = as_options(model), model.history
+    assert history is not None
+    if history.seed >= 2**63:  # past TOML's integers
+        options["seed"] = str(history.seed)
+    needs = ["--demo" if history.inputs.demo else "DATA"]
+    needs += ["--from MODEL"] if history.start else []
+    needs += ["--valid DATA"] if history.validation and not history.validation.fraction else []
+    # JSON writes these numbers, words and lists as TOML does.
+    lines = (f"{name} = {json.dumps(value)}" for name, value in options.items())
+    return "\n".join([f"# rbm train {' '.join(needs)} --config THIS_FILE", *lines])
+
+
+def _selection(columns: Columns) -> str | None:
+    """As --columns takes it, unless the values are all that is not an identifier."""
+    if list(columns.values) == list(range(len(columns.identifiers), columns.count)):
+        return None
+    runs = groupby(enumerate(columns.values), key=lambda pair: pair[1] - pair[0])
+    spans = ([position + 1 for _, position in run] for _, run in runs)
+    return ",".join(f"{span[0]}-{span[-1]}" if len(span) > 1 else str(span[0]) for span in spans)

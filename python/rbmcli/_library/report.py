@@ -1,0 +1,18 @@
+"""What a command found, for a program and for a person."""
+
+import json
+from dataclasses import dataclass
+
+from rbmcli._parameters.tensor_file import Record
+
+
+@dataclass(frozen=True)
+class Report:
+    record: Record
+    lines: dict[str, str]  # by their labels
+
+    def render(self, as_json: bool) -> str:
+        if as_json:
+            return json.dumps(self.record, allow_nan=False)
+        column = max(map(len, self.lines)) + 2
+        return "\n".join(f"{label:<{column}}{text}" for label, text in self.lines.items())

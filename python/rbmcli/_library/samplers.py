@@ -1,0 +1,42 @@
+"""Settles which sampler runs on which machines, and sets it up in the core."""
+
+import numpy as np
+
+from rbmcli._library.model import Model
+from rbmcli._library.requests import SamplerRequest
+from rbmcli._library.run import Run
+from rbmcli._library.site_weights import read_site_weights
+from rbmcli._native import core
+from rbmcli._system.errors import RbmError, UsageError
+
+
+class SamplerChoice:
+    def __init__(self, model: Model, request: SamplerRequest, run: Run) -> None:
+        if request.site_weights is not None and request.sampler != "random-scan":
+            raise UsageError("--site-weights is for --sampler random-scan.")
+        self._request, self._run = request, run
+        self.machines = model.up_to(request.depth)
+        top = self.machines[-1]
+        self.site_weights = [1.0] * sum(top.weights.shape)
+        if request.site_weights is not None:
+            self.site_weights = read_site_weights(request.site_weights, top, run.report)
+        rates = model.base_rates(len(self.machines))
+        self._base_rates = np.full_like(top.visible_bias, 0.5) if rates is None else rates
+        self.description = (
+            f"{request.sampler}, temperature {request.temperature:g}, depth {len(self.machines)}"
+        )
+
+    def start_core(self, top_only: bool = False) -> "core.StackSampler":
+        try:
+            return core.StackSampler(
+                self.machines[-1:] if top_only else self.machines,
+                getattr(core.SamplerKind, self._request.sampler.upper().replace("-", "_")),
+                self._request.temperature,
+                self.site_weights,
+                len(self.site_weights),
+                self._run.seed,
+                self._run.threads,
+                self._base_rates,
+            )
+        except core.WeightsTooLarge as error:
+            raise RbmError(f"cannot sample this model: {error}.") from error

@@ -1,0 +1,43 @@
+"""The models that `train --snapshots` saves on the way."""
+
+from collections.abc import Callable, Sequence
+
+from rbmcli._library.model import Model
+from rbmcli._native import core
+from rbmcli._system.errors import UsageError
+from rbmcli._system.output import Output
+from rbmcli._system.text import counted
+
+ModelAt = Callable[["core.StackedRBM", int, int], Model]  # the layer and its update
+
+
+def spaced(count: int, total: int) -> list[int]:
+    """Different updates up to the last, in as nearly equal ratios as whole numbers allow."""
+    if count > total:
+        raise UsageError(f"--snapshots is {count:,}, but the run has {counted(total, 'update')}.")
+    points = [1]
+    for left in range(count - 1, 0, -1):
+        even = round(points[-1] * (total / points[-1]) ** (1 / left))
+        points.append(max(even, points[-1] + 1))
+    return [*points[:-1], total]
+
+
+class Snapshots:
+    """A watcher. Updates are counted on from one machine to the next."""
+
+    def __init__(self, count: int, out: str, updates: Sequence[int], model_at: ModelAt) -> None:
+        self._updates, self._model_at = updates, model_at
+        stem = out.removesuffix(".safetensors")
+        digits = len(str(sum(updates)))
+        self.outputs = {
+            point: Output(f"{stem}.update-{point:0{digits}}.safetensors", "safetensors")
+            for point in spaced(count, sum(updates))
+        }
+
+    def stops(self, layer: int) -> list[int]:
+        own = (point - sum(self._updates[:layer]) for point in self.outputs)
+        return [update for update in own if 0 < update <= self._updates[layer]]
+
+    def look(self, stack: "core.StackedRBM", layer: int, update: int) -> None:
+        output = self.outputs[sum(self._updates[:layer]) + update]
+        output.write(self._model_at(stack, layer, update).to_bytes())

@@ -1,0 +1,43 @@
+"""The rows that a run trains on and those that it holds out, and how they became units."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from rbmcli._data.block import Block
+from rbmcli._data.converting import Converter
+from rbmcli._data.deciding import decide_from_all
+from rbmcli._data.preprocessing import Preprocessing
+from rbmcli._data.row_set import RowSet
+from rbmcli._data.sources import Sources
+from rbmcli._library.health import check_size
+from rbmcli._library.requests import TrainingRequest
+from rbmcli._library.run import Run
+from rbmcli._library.validation import hold_out
+
+
+@dataclass(frozen=True)
+class TrainingData:
+    preprocessing: Preprocessing
+    rows: RowSet
+    valid: RowSet | None
+
+
+def read(
+    blocks: Iterable[Block], known: Preprocessing | None, request: TrainingRequest, run: Run
+) -> TrainingData:
+    """`known` is that of a model which the run goes on from."""
+    preprocessing = known
+    if preprocessing is None:
+        visible = request.recipe.visible
+        preprocessing, blocks = decide_from_all(blocks, request.preprocessing, visible, run.report)
+    width = preprocessing.width
+    check_size((width, *request.recipe.hidden), preprocessing.layout is not None)
+    converter = Converter(preprocessing, run.report, from_model=known is not None)
+    rows, valid = RowSet.collect(converter.rows(blocks), width), None
+    if request.valid_fraction is not None:
+        rows, valid = hold_out(rows, request.valid_fraction, run.seed)
+    elif request.valid:
+        sources = Sources(request.valid, preprocessing.reading(request.reading), run.report)
+        pieces = Converter(preprocessing, run.report, from_model=True).rows(sources)
+        valid = RowSet.of_states((piece.units for piece in pieces), width)
+    return TrainingData(preprocessing, rows, valid)

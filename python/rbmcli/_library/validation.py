@@ -1,0 +1,110 @@
+"""Scores machines on held-out rows while they train, and keeps the best."""
+
+import math
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from rbmcli._data.row_set import RowSet
+from rbmcli._library import likelihood
+from rbmcli._library.fitting import tensors_of
+from rbmcli._library.partition import MOST_ENUMERATED
+from rbmcli._library.recipe import Recipe
+from rbmcli._library.requests import PartitionRequest
+from rbmcli._library.run import Run
+from rbmcli._native import core
+from rbmcli._parameters.machine import machines_in
+from rbmcli._parameters.tensor_file import Tensors
+from rbmcli._system.errors import RbmError
+from rbmcli._system.reporter import Reporter
+from rbmcli._system.text import counted
+
+# Shares of a machine's run after which it is scored. Overfitting can begin early.
+_LOOKS = (1 / 100, 1 / 40, 1 / 20, *(tenth / 10 for tenth in range(1, 11)))
+_MOST_ROWS = 10_000
+_TRAINING_ROWS = 2000
+_CHAINS = 64
+_SWEEPS_PER_TRAINING_SWEEP = 1 / 5  # over all the looks
+_LARGEST_SUM = 1 << 28  # of states times units: beyond it annealing is quicker
+_BOUND_WORK = 1 << 30
+
+
+def hold_out(rows: RowSet, fraction: float, seed: int) -> tuple[RowSet, RowSet]:
+    """The rows to train on, and a random share that is held out."""
+    count = round(fraction * len(rows))
+    if not 0 < count < len(rows):
+        raise RbmError(
+            f"--valid-fraction {fraction:g} of {counted(len(rows), 'row')} leaves none to "
+            f"{'validate' if count == 0 else 'train'} on."
+        )
+    (draws,) = core.uniform_draws(seed, core.Purpose.HOLD_OUT, [], 0, 1, len(rows))
+    order = np.argsort(draws, kind="stable")
+    held = rows.take(np.sort(order[:count]))
+    return rows.take(np.sort(order[count:])), held.as_states()
+
+
+@dataclass(frozen=True)
+class Scores:
+    """Mean log-likelihoods, or for a stack their bounds."""
+
+    update: int
+    valid: float
+    training: float
+
+
+class Scorer:
+    def __init__(self, training: RowSet, valid: RowSet, run: Run) -> None:
+        self._training = training.spread(_TRAINING_ROWS).as_states()
+        self._valid = valid.spread(_MOST_ROWS)
+        self._run = replace(run, report=Reporter())
+
+    def scores(self, tensors: Tensors, update: int, sweeps: float) -> Scores:
+        """Annealing may take about `sweeps` over all its chains."""
+        machines = machines_in(tensors)
+        small, large = sorted(machines[-1].weights.shape)
+        exact = small <= MOST_ENUMERATED and 2**small * max(large, 128) <= _LARGEST_SUM
+        steps = int(np.clip(sweeps / (2 * _CHAINS), 300, 10_000))
+        partition = likelihood.top_partition(
+            machines,
+            tensors[f"layers.{len(machines) - 1}.base_rates"],
+            self._valid,
+            PartitionRequest("exact" if exact else "ais", _CHAINS, steps),
+            self._run,
+        )
+        # A short run errs low on the models that mix worst, which must not win by that.
+        log_z = max(
+            partition.log_z, partition.check.reverse_log_z if partition.check else -math.inf
+        )
+        valid, training = (
+            likelihood.score(machines, rows, self._run, _BOUND_WORK).mean - log_z
+            for rows in (self._valid, self._training)
+        )
+        return Scores(update, valid, training)
+
+
+class BestKeeper:
+    """A watcher. It looks at the ends of epochs, where the log has its records."""
+
+    def __init__(self, scorer: Scorer, recipe: Recipe, batches: int) -> None:
+        self._scorer, self._recipe, self._batches = scorer, recipe, batches
+        self.latest: dict[int, Scores] = {}  # by layer
+        self.best: dict[int, Scores] = {}
+        self._kept: Tensors = {}
+
+    def stops(self, layer: int) -> list[int]:
+        updates = self._recipe.updates[layer]
+        epochs = {max(1, round(share * updates / self._batches)) for share in _LOOKS[:-1]}
+        return sorted({min(epoch * self._batches, updates) for epoch in epochs} | {updates})
+
+    def look(self, stack: "core.StackedRBM", layer: int, update: int) -> None:
+        tensors = tensors_of(stack)
+        sweeps = self._recipe.sweeps(layer) * _SWEEPS_PER_TRAINING_SWEEP / len(_LOOKS)
+        self.latest[layer] = scores = self._scorer.scores(tensors, update, sweeps)
+        if layer not in self.best or scores.valid >= self.best[layer].valid:
+            self.best[layer], self._kept = scores, tensors
+
+    def restore(self, stack: "core.StackedRBM") -> None:
+        """Puts the best back, for the next machine to learn from."""
+        arrays = stack.arrays()
+        for name, values in self._kept.items():
+            arrays[name][...] = values
