@@ -1,8 +1,8 @@
 // Annealed importance sampling (Neal 2001) on the flip engine.
 //
 // Chains follow the path through a sequence of betas, in either direction. Each change of beta adds
-// (the change) * gain to a chain's log weight, so for chains that start in equilibrium the mean
-// weight estimates Z(last beta) / Z(first beta) of the rounded machine.
+// the change in its log-probability to a chain's log weight, so for chains that start in
+// equilibrium the mean weight estimates Z(last beta) / Z(first beta) of the rounded machine.
 #pragma once
 
 #include <utility>
@@ -14,14 +14,15 @@ namespace rbm {
 
 class Annealing {
 public:
-    Annealing(RBM rbm, Path path, Index chains, Index threads)
+    Annealing(RBM rbm, const RowVector& base_rates, float bend_strength, Index chains,
+              Index threads)
         : pool_(threads),
           rbm_(std::move(rbm)),
-          path_(std::move(path)),
+          path_(rbm_, base_rates, bend_strength),
           rounded_(rbm_.visible_units(), rbm_.hidden_units()),
           chains_(chains, rbm_.visible_units(), rbm_.hidden_units()),
           streams_(chains),
-          gains_(chains),
+          terms_(chains),
           log_weights_(chains),
           blocks_(chains, pool_.size()),
           engines_(pool_.per_worker([&] {
@@ -49,10 +50,10 @@ public:
                 engines_[worker].attach(rounded_, block);
                 for (const float beta : betas) {
                     for (Index chain = block.first; chain < block.first + block.count; ++chain) {
-                        const double before = std::exchange(chains_.beta[chain], beta);
-                        log_weights_[chain] += (beta - before) * gains_[chain];
+                        const float before = std::exchange(chains_.beta[chain], beta);
+                        log_weights_[chain] += terms_[chain].change(before, beta);
                     }
-                    path_.sweep(engines_[worker], rounded_, chains_, streams_, gains_);
+                    path_.sweep(engines_[worker], rounded_, chains_, streams_, terms_);
                 }
             });
         });
@@ -63,9 +64,10 @@ public:
     Eigen::VectorXd unrounding() {
         const Matrix visible = chains_.visible.as_matrix();
         const Matrix hidden = chains_.hidden.as_matrix();
-        return -rbm_.energy(pool_, visible, hidden).transpose().cast<double>() -
-               path_.base(visible) -
-               Eigen::VectorXf::Map(gains_.data(), chains_.count()).cast<double>();
+        Eigen::VectorXd logs =
+            -rbm_.energy(pool_, visible, hidden).transpose().cast<double>() - path_.base(visible);
+        for (Index chain = 0; chain < logs.size(); ++chain) logs[chain] -= terms_[chain].gain;
+        return logs;
     }
 
 private:
@@ -75,7 +77,7 @@ private:
     RoundedRBM rounded_;
     Chains chains_;
     ChainStreams<VectorStream> streams_;
-    std::vector<float> gains_;
+    std::vector<PathTerms> terms_;
     Eigen::VectorXd log_weights_;
     ChainBlocks blocks_;
     std::vector<FlipEngine> engines_;  // one for each worker

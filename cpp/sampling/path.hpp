@@ -1,11 +1,13 @@
 // The path that tempering and annealing follow, from independent units at beta = 0 to a machine at
-// beta = 1. A unit's field on it is beta * (the machine's) + (1 - beta) * (its base field), so
+// beta = 1. A unit's field on it is
 //
-//     log p_beta(v, h) = base(v) + beta * gain(v, h) + a constant,   gain = -E - base.
+//     beta * (the machine's) + (1 - beta) * (its base field) + beta * (1 - beta) * (its bend),
+//
+// so log p(v, h) = base(v) + beta * gain(v, h) + beta * (1 - beta) * bend(v, h) + a constant,
+// where gain = -E - base. Bends change neither end.
 #pragma once
 
 #include <cmath>
-#include <utility>
 #include <vector>
 
 #include "sampling/flip_engine.hpp"
@@ -18,64 +20,111 @@ inline RowVector logits(const RowVector& rates) {
         [](float rate) { return static_cast<float>(std::log(rate / (1.0 - rate))); });
 }
 
+// How one state's log-probability varies along the path.
+struct PathTerms {
+    float gain = 0;
+    float bend = 0;
+
+    [[nodiscard]] double change(double from_beta, double to_beta) const {
+        return (to_beta - from_beta) * (gain + (1 - from_beta - to_beta) * bend);
+    }
+};
+
 class Path {
 public:
-    // At beta = 0 the visible units are on at these rates, and the hidden ones half the time.
-    explicit Path(const RowVector& base_rates)
-        : visible_base_(RowVector::Zero(round_up(base_rates.size(), kWordBits))) {
-        visible_base_.head(base_rates.size()) = logits(base_rates);
+    // At beta = 0 the visible units are on at `base_rates`, and the hidden ones half the time.
+    Path(const RBM& rbm, const RowVector& base_rates, float strength)
+        : base_rates_(base_rates),
+          strength_(strength),
+          visible_(rbm.visible_units()),
+          hidden_(rbm.hidden_units()) {
+        visible_.base.head(base_rates.size()) = logits(base_rates);
+        bend_to(rbm);
+    }
+
+    // A trained machine's biases offset its weights' effect on the means, which at small beta grows
+    // as beta^2. So on a straight path they act too early, and starve the modes that lie far from
+    // the base rates. At strength 1, the part of each field that is left when the other layer is at
+    // its base rates grows as beta^2 too.
+    void bend_to(const RBM& rbm) {
+        auto hidden = hidden_.bend.head(rbm.hidden_units());
+        hidden = -strength_ * rbm.hidden_bias;
+        for (Index unit = 0; unit < rbm.visible_units(); ++unit) {
+            hidden -= strength_ * base_rates_[unit] * rbm.weights.row(unit);
+            visible_.bend[unit] = strength_ * (visible_.base[unit] - rbm.visible_bias[unit] -
+                                               rbm.weights.row(unit).sum() / 2);
+        }
     }
 
     // base(v) for each row.
     [[nodiscard]] Eigen::VectorXd base(const Matrix& visible) const {
         return visible.cast<double>().lazyProduct(
-            visible_base_.head(visible.cols()).transpose().cast<double>());
+            visible_.base.head(visible.cols()).transpose().cast<double>());
     }
 
     // One Gibbs sweep of the chains that `engine` is attached to, each at its own beta. Leaves the
-    // gain of each new state, under the rounded weights, in `gains`.
+    // terms of each new state, under the rounded weights, in `terms`.
     void sweep(FlipEngine& engine, const RoundedRBM& rbm, Chains& chains,
-               ChainStreams<VectorStream>& streams, std::vector<float>& gains) const {
+               ChainStreams<VectorStream>& streams, std::vector<PathTerms>& terms) const {
+        // -E = b.h + v.(the visible fields), so the hidden half adds only its biases to the gain.
         const float* hidden_bias = rbm.up().bias.data();
-        const float* visible_base = visible_base_.data();
-        // -E = b.h + v.(visible fields), so the hidden half adds only its biases.
         draw(
-            engine.hidden_fields, chains.visible, chains.hidden, chains.beta, streams,
-            [](Index) { return simd::Floats{}; },
+            engine.hidden_fields, chains.visible, chains.hidden, hidden_, chains.beta, streams,
             [=](Index unit, simd::Floats) { return simd::load(hidden_bias + unit); },
-            [&](Index chain, float gain) { gains[chain] = gain; });
+            [&](Index chain, PathTerms own) { terms[chain] = own; });
         draw(
-            engine.visible_fields, chains.hidden, chains.visible, chains.beta, streams,
-            [=](Index unit) { return simd::load(visible_base + unit); },
+            engine.visible_fields, chains.hidden, chains.visible, visible_, chains.beta, streams,
             [](Index, simd::Floats field) { return field; },
-            [&](Index chain, float gain) { gains[chain] += gain; });
+            [&](Index chain, PathTerms own) {
+                terms[chain].gain += own.gain;
+                terms[chain].bend += own.bend;
+            });
     }
 
 private:
-    // Draws a layer, and calls take(chain, the sum of term - base over the units that are on).
-    template <class Base, class Term, class Take>
+    struct Layer {
+        explicit Layer(Index units)
+            : base(RowVector::Zero(round_up(units, kWordBits))), bend(base) {}
+
+        RowVector base;
+        RowVector bend;
+    };
+
+    // Draws a layer, and calls take(chain, terms) with the sums over its units that are on.
+    // share(unit, field) is what those units take from the energy.
+    template <class Share, class Take>
     static void draw(LocalFields& fields, const BitRows& sources, BitRows& targets,
-                     const std::vector<float>& betas, ChainStreams<VectorStream>& streams,
-                     const Base& base, const Term& term, const Take& take) {
-        simd::Floats sum{};
+                     const Layer& layer, const std::vector<float>& betas,
+                     ChainStreams<VectorStream>& streams, const Share& share, const Take& take) {
+        simd::Floats gains{};
+        simd::Floats bends{};
         fields.follow(sources, [&](Index chain, Index word, const auto& field) {
             const Index first = word * kWordBits;
+            const float* base = layer.base.data() + first;
+            const float* bend = layer.bend.data() + first;
             const float beta = betas[chain];
             const auto on_path = [&](Index i) {
-                return beta * field(i) + (1 - beta) * base(first + i);
+                return beta * field(i) +
+                       (1 - beta) * (simd::load(base + i) + beta * simd::load(bend + i));
             };
             const Word states =
                 draw_word(on_path, 1, streams[chain]) & valid_bits(targets.width(), word);
             targets[chain][word] = states;
             for (Index i = 0; i < kWordBits; i += simd::kLanes) {
-                sum += simd::where(states >> i, term(first + i, field(i)) - base(first + i));
+                gains +=
+                    simd::where(states >> i, share(first + i, field(i)) - simd::load(base + i));
+                bends += simd::where(states >> i, simd::load(bend + i));
             }
-            if (word + 1 == targets.words())
-                take(chain, simd::sum(std::exchange(sum, simd::Floats{})));
+            if (word + 1 < targets.words()) return;
+            take(chain, {simd::sum(gains), simd::sum(bends)});
+            gains = bends = simd::Floats{};
         });
     }
 
-    RowVector visible_base_;
+    RowVector base_rates_;
+    float strength_;  // of the bends; at 0 the path is straight
+    Layer visible_;
+    Layer hidden_;
 };
 
 }  // namespace rbm

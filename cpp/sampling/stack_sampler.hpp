@@ -100,7 +100,7 @@ private:
                                                  const SamplerSettings& settings, Key key) {
         if (settings.kind == SamplerKind::kTempering) {
             return std::make_unique<TemperingSampler>(pool, rbm, settings.temperature,
-                                                      Path(settings.base_rates), key);
+                                                      settings.base_rates, key);
         }
         if (settings.kind == SamplerKind::kMeanField) {
             return std::make_unique<MeanField>(pool, rbm, settings.temperature);

@@ -6,7 +6,6 @@
 // 2022).
 #pragma once
 
-#include <utility>
 #include <vector>
 
 #include "sampling/ladders.hpp"
@@ -19,15 +18,18 @@ public:
     // The replicas that an engine must have room for.
     static constexpr Index kGroup = 128;
 
-    Tempering(Path path, Index ladders, Index rungs)
-        : path_(std::move(path)),
+    Tempering(const RBM& rbm, const RowVector& base_rates, Index ladders, Index rungs)
+        : path_(rbm, base_rates, kBendStrength),
           rungs_(rungs),
           streams_(ladders * rungs),
           offers_(ladders),
-          gains_(ladders * rungs),
+          terms_(ladders * rungs),
           refusals_(Matrix::Zero(ladders, rungs - 1)),
           distances_(rungs),
           betas_(rungs) {}
+
+    // Call it whenever the machine has changed.
+    void follow(const RBM& rbm) { path_.bend_to(rbm); }
 
     void seed(Key key, Range ladders) {
         streams_.seed(key / Purpose::kChain, replicas_of(ladders));
@@ -43,7 +45,7 @@ public:
             group.first += ladders.first;
             engine.attach(rbm, replicas_of(group));
             for (Index step = steps.first; step < steps.first + steps.count; ++step) {
-                path_.sweep(engine, rbm, state.replicas(), streams_, gains_);
+                path_.sweep(engine, rbm, state.replicas(), streams_, terms_);
                 for (Index ladder = group.first; ladder < group.first + group.count; ++ladder) {
                     offer_exchanges(state, ladder, step % 2);
                 }
@@ -76,6 +78,8 @@ public:
     }
 
 private:
+    static constexpr float kBendStrength = 0.5F;
+
     [[nodiscard]] Range replicas_of(Range ladders) const {
         return {ladders.first * rungs_, ladders.count * rungs_};
     }
@@ -84,9 +88,11 @@ private:
     void offer_exchanges(Ladders& state, Index ladder, Index parity) {
         float chances[kGroup];
         for (Index rung = 0; rung + 1 < rungs_; ++rung) {
-            const float loss = (state.betas()[rung] - state.betas()[rung + 1]) *
-                               (gains_[state.replica_at(ladder, rung)] -
-                                gains_[state.replica_at(ladder, rung + 1)]);
+            const float cold = state.betas()[rung];
+            const float hot = state.betas()[rung + 1];
+            const auto loss =
+                static_cast<float>(terms_[state.replica_at(ladder, rung)].change(hot, cold) -
+                                   terms_[state.replica_at(ladder, rung + 1)].change(hot, cold));
             chances[rung] = loss > 0 ? exp_of_minus(simd::broadcast(std::min(loss, 80.0F)))[0] : 1;
             refusals_(ladder, rung) += 1 - chances[rung];
         }
@@ -99,7 +105,7 @@ private:
     Index rungs_;
     ChainStreams<VectorStream> streams_;  // of the replicas
     ChainStreams<ScalarStream> offers_;   // of the ladders
-    std::vector<float> gains_;
+    std::vector<PathTerms> terms_;
     Matrix refusals_;  // of each ladder, between each rung and the next
     std::vector<float> distances_;
     std::vector<float> betas_;

@@ -11,11 +11,12 @@ namespace rbm {
 
 class TemperingSampler final : public Sampler {
 public:
-    TemperingSampler(ThreadPool& pool, const RBM& rbm, float temperature, Path path, Key key)
+    TemperingSampler(ThreadPool& pool, const RBM& rbm, float temperature, RowVector base_rates,
+                     Key key)
         : pool_(pool),
           rbm_{rbm.weights / temperature, rbm.visible_bias / temperature,
                rbm.hidden_bias / temperature},
-          path_(std::move(path)),
+          base_rates_(std::move(base_rates)),
           rounded_(rbm.visible_units(), rbm.hidden_units()),
           engines_(pool.per_worker([&] {
               return FlipEngine(rbm.visible_units(), rbm.hidden_units(), Tempering::kGroup);
@@ -28,7 +29,7 @@ public:
         chains_ = Chains::from_visible(pool_, rbm_, visible, key / Purpose::kStart, 1);
         ladders_ = Ladders(chains_);
         if (!betas_.empty()) ladders_.set_betas(betas_);
-        tempering_.emplace(path_, chains_.count(), ladders_.rungs());
+        tempering_.emplace(rbm_, base_rates_, chains_.count(), ladders_.rungs());
         tempering_->seed(key, {0, chains_.count()});
         blocks_ = ChainBlocks(chains_.count(), pool_.size());
         steps_ = 0;
@@ -68,7 +69,7 @@ private:
 
     ThreadPool& pool_;
     RBM rbm_;  // divided by the temperature
-    Path path_;
+    RowVector base_rates_;
     RoundedRBM rounded_;
     std::vector<FlipEngine> engines_;  // one for each worker
     std::vector<float> betas_;

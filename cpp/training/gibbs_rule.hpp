@@ -46,7 +46,7 @@ public:
         state.chains = Chains(most_chains_, rbm.visible_units(), rbm.hidden_units());
         if (recipe_.method != Method::kTempering) return;
         state.ladders = Ladders(state.chains);
-        tempering_.emplace(Path(rates), most_chains_, state.ladders.rungs());
+        tempering_.emplace(rbm, rates, most_chains_, state.ladders.rungs());
     }
 
     // Chains from anywhere but the data could take long to find a trained machine's modes.
@@ -65,6 +65,7 @@ public:
             restart_chains(state, batch);
         }
         rounded_.round(pool_, state.machine());
+        if (tempering_) tempering_->follow(state.machine());
         correlations_.begin(state.chains.visible, chains, batch);
 
         // The two phases are independent, so the short positive tasks fill the gaps that the long

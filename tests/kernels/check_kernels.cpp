@@ -194,7 +194,7 @@ Matrix whole_run(const Matrix& levels, bool redraw, Method method, Index threads
     sum += chains.means() + chains.states();
     ThreadPool pool(threads);
     sum.col(0) += run.state().stack[0].free_energy(pool, levels).transpose();
-    Annealing annealing(run.state().stack[0], Path(run.state().base_rates[0]), size.rows, threads);
+    Annealing annealing(run.state().stack[0], run.state().base_rates[0], 0.5F, size.rows, threads);
     annealing.start(levels, 0, Key(1));
     annealing.advance({0.5F, 1});
     sum.col(0) += (annealing.log_weights() + annealing.unrounding()).cast<float>();

@@ -149,9 +149,7 @@ def partition() -> Callable[[Function], Function]:
         click.option(
             "--chains",
             type=Number(2, LARGEST_COUNT, whole=True),
-            default=PartitionRequest.chains,
-            show_default=True,
-            help="For AIS.",
+            help="For AIS.  [default: 256, or more where that helps]",
         ),
         click.option(
             "--steps",

@@ -8,7 +8,6 @@ from rbmcli._data.row_set import RowSet
 from rbmcli._data.sources import Sources, given_or_piped
 from rbmcli._library import likelihood
 from rbmcli._library import model as models
-from rbmcli._library.annealing import doubts
 from rbmcli._library.model import Model
 from rbmcli._library.partition import Partition
 from rbmcli._library.report import Report
@@ -52,7 +51,7 @@ def evaluate(
         "is_bound": is_bound,
         "bound_error": score.error if is_bound else None,
         "effective_sample_size": check and check.effective_chains,
-        "reliable": not doubts(partition),
+        "reliable": not partition.doubts(),
         "rows": len(rows),
         "seed": run.seed if is_bound or check else None,
     }
@@ -78,9 +77,9 @@ def checked_partition(
     machines = model.up_to(depth)
     if likelihood.method_for(machines[-1], request) == "ais":
         run.report.headline(f"estimating log Z by annealed importance sampling; seed {run.seed}")
-    elif (request.chains, request.steps) != (PartitionRequest.chains, None):
+    elif request.chains or request.steps:
         run.report.warn("--chains and --steps have no effect on an exact sum. See --method ais.")
     partition = likelihood.top_partition(machines, model.base_rates(depth), rows, request, run)
-    for doubt in doubts(partition):
+    for doubt in partition.doubts():
         run.report.warn(doubt)
     return partition

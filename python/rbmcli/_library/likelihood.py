@@ -9,7 +9,7 @@ import numpy as np
 from rbmcli._data.binarization import Levels
 from rbmcli._data.block import PIECE_VALUES
 from rbmcli._data.row_set import RowSet
-from rbmcli._library.annealing import Annealer
+from rbmcli._library.annealing import FIRST_CHAINS, Annealer
 from rbmcli._library.partition import MOST_ENUMERATED, Partition, enumerate_states
 from rbmcli._library.requests import PartitionRequest
 from rbmcli._library.run import Run
@@ -58,11 +58,13 @@ def top_partition(
         if base_rates is None:
             first = _drawn_layers(machines[:-1], rows.take(slice(RATE_ROWS)).levels(), 0, run)[-1]
             base_rates = (first.sum(axis=0) + np.float32(0.5)) / np.float32(len(first) + 1)
-        spread = rows.spread(request.chains)
-        starts = spread.take(np.arange(request.chains) % len(spread)).levels()
+        chains = request.chains or FIRST_CHAINS
+        spread = rows.spread(chains)
+        starts = spread.take(np.arange(chains) % len(spread)).levels()
         starts = _drawn_layers(machines[:-1], starts, 0, run)[-1]
         try:
-            partition = Annealer(machines[-1], base_rates, starts, run).estimate(request.steps)
+            annealer = Annealer(machines[-1], base_rates, starts, run)
+            partition = annealer.estimate(request.chains, request.steps)
         except core.WeightsTooLarge as error:
             raise RbmError(f"cannot evaluate this model: {error}.") from error
     _check_finite(partition.log_z)

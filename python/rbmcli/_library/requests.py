@@ -52,7 +52,7 @@ class TrainingRequest:
 @dataclass(frozen=True)
 class PartitionRequest:
     method: str = "auto"
-    chains: int = 256
+    chains: int | None = None
     steps: int | None = None
 
 

@@ -1,6 +1,5 @@
 """Scores machines on held-out rows while they train, and keeps the best."""
 
-import math
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -63,7 +62,7 @@ class Scorer:
         machines = machines_in(tensors)
         small, large = sorted(machines[-1].weights.shape)
         exact = small <= MOST_ENUMERATED and 2**small * max(large, 128) <= _LARGEST_SUM
-        steps = int(np.clip(sweeps / (2 * _CHAINS), 300, 10_000))
+        steps = int(np.clip(sweeps / (4 * _CHAINS), 300, 10_000))
         partition = likelihood.top_partition(
             machines,
             tensors[f"layers.{len(machines) - 1}.base_rates"],
@@ -72,9 +71,9 @@ class Scorer:
             self._run,
         )
         # A short run errs low on the models that mix worst, which must not win by that.
-        log_z = max(
-            partition.log_z, partition.check.reverse_log_z if partition.check else -math.inf
-        )
+        log_z = partition.log_z
+        if (check := partition.check) is not None:
+            log_z = max(log_z, check.reverse_log_z, check.scouted_log_z)
         valid, training = (
             likelihood.score(machines, rows, self._run, _BOUND_WORK).mean - log_z
             for rows in (self._valid, self._training)

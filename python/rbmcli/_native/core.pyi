@@ -131,7 +131,12 @@ class Enumeration:
 
 class Annealing:
     def __init__(
-        self, machine: _Machine, base_rates: _Floats, chains: int, threads: int
+        self,
+        machine: _Machine,
+        base_rates: _Floats,
+        bend: float,
+        chains: int,
+        threads: int,
     ) -> None: ...
     def start(self, rows: _Floats, beta: float, seed: int, number: int) -> None: ...
     def advance(self, betas: Sequence[float]) -> None: ...
