@@ -8,7 +8,7 @@ CPP := $(shell find cpp -name '*.?pp')
 DATA ?= ../shared/data
 FUZZ_SECONDS ?= 300
 
-.PHONY: demo install test lint format quality bench bench-pipelines fuzz clean
+.PHONY: demo install test lint format quality reproduce bench bench-defaults bench-learning bench-pipelines fuzz clean
 .PHONY: test-installs test-asan test-ubsan test-tsan test-arm test-old-x86
 
 demo: install
@@ -72,7 +72,16 @@ test-old-x86: install
 quality: install
 	$(RUN) python benchmarks/faces_quality.py "$(DATA)/faces"
 
-bench: install build/peers/.made
+reproduce: install
+	$(RUN) python benchmarks/reproduce.py "$(DATA)" build/reproduced $(RECIPES)
+
+bench-defaults: install
+	$(RUN) python benchmarks/defaults.py "$(DATA)"
+
+bench-learning: install build/peers/.made
+	$(RUN) python benchmarks/time_to_quality.py "$(DATA)" build/time-to-quality.png
+
+bench: bench-learning
 	$(RUN) python benchmarks/speed.py "$(DATA)" $(SECTIONS)
 
 bench-pipelines: install $(VENV)/.has-test

@@ -26,10 +26,10 @@ class Bench:
     def __init__(self, data: Path, work: Path) -> None:
         self.faces = data.resolve() / "faces/train"
         self.work = work
-        images = gzip.decompress((data / "mnist/train-images-idx3-ubyte.gz").read_bytes())
-        self.digits = (np.frombuffer(images, np.uint8, offset=16).reshape(-1, 784) > 127).astype(
-            np.uint8
-        )
+        self.digits_file = data.resolve() / "mnist/train-images-idx3-ubyte.gz"
+        images = np.frombuffer(gzip.decompress(self.digits_file.read_bytes()), np.uint8, offset=16)
+        self.grey_digits = images.reshape(-1, 784) / np.float32(255)
+        self.digits = (self.grey_digits > 0.5).astype(np.uint8)
 
     def prepare(self) -> None:
         """Converts the data, trains the MNIST machine and compiles the C++ programs."""

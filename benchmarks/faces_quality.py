@@ -3,7 +3,6 @@
 It uses only the installed command, NumPy and the model file.
 """
 
-import subprocess
 import sys
 import tempfile
 from pathlib import Path
@@ -11,6 +10,8 @@ from typing import NamedTuple
 
 import numpy as np
 from safetensors.numpy import load_file
+
+from driving import rbm
 
 SEEDS = (1, 2, 3)
 
@@ -22,14 +23,11 @@ class Quality(NamedTuple):
 
 
 def measure(faces: Path, work: Path, seed: int, *options: str) -> Quality:
-    def rbm(*arguments: str | Path) -> None:
-        subprocess.run(["rbm", *arguments, "--quiet"], check=True, cwd=work)
-
     faces = faces.resolve()
     stack = ("--layers", "4096,529,361,225", "--k", "13")
-    rbm("train", faces / "train", *stack, "--seed", str(seed), *options)
-    rbm("sample", "--count", "500", "--seed", str(seed), "--out", "samples.npy")
-    rbm("binarize", faces / "test", "--method", "niblack", "--out", "test.npy")
+    rbm(work, "train", faces / "train", *stack, "--seed", str(seed), *options)
+    rbm(work, "sample", "--count", "500", "--seed", str(seed), "--out", "samples.npy")
+    rbm(work, "binarize", faces / "test", "--method", "niblack", "--out", "test.npy")
     test, samples = (np.load(work / name).astype(float) for name in ("test.npy", "samples.npy"))
     tensors = load_file(work / "model.safetensors")
     weights = tensors["layers.0.weights"]

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from worker import BATCH, Array, serve
+from worker import BATCH, Array, Parameters, serve
 
 
 class ScikitLearn:
@@ -51,6 +51,23 @@ class ScikitLearn:
                 machine._fit(self._rows[first : first + BATCH], self._random)
 
         return run
+
+    def learning(self, k: int, batch: int) -> tuple[Callable[[Array, float], object], Parameters]:
+        assert k == 1, "scikit-learn has only PCD-1"
+        machine = self._new(learning_rate=1e-9, n_iter=1, batch_size=batch)
+        machine.fit(self._rows[:batch])
+        means = self._rows.mean(axis=0).clip(1e-4, 1 - 1e-4)
+        machine.intercept_visible_[:] = np.log(means / (1 - means))
+
+        def update(rows: Array, rate: float) -> None:
+            machine.learning_rate = rate
+            machine._fit(rows, self._random)
+
+        return update, lambda: (
+            machine.components_.T,
+            machine.intercept_visible_,
+            machine.intercept_hidden_,
+        )
 
 
 class PyTorch:
@@ -103,24 +120,35 @@ class Rbms:
         return np.asarray(machine.weight_matrix.grad)
 
     def training(self, k: int, updates: int) -> Callable[[], object]:
-        from rbms.training.pcd import fit_batch_pcd
-
         torch, rows = self._torch, self._tensors["rows"]
-        visible, hidden = self._tensors["weights"].shape
-        machine = self._machine(
-            0.01 * torch.randn(visible, hidden), rows.mean(0).logit(1e-4), torch.zeros(hidden)
-        )
-        optimiser = torch.optim.SGD(machine.parameters(), lr=0.01, maximize=True)
+        update, _ = self.learning(k, BATCH)
 
         def run() -> None:
-            chains = machine.init_chains(BATCH)
             for _ in range(updates):
-                batch = rows[torch.randint(len(rows), (BATCH,))], torch.ones(BATCH)
-                optimiser.zero_grad(set_to_none=False)
-                chains, _ = fit_batch_pcd(batch, chains, machine, k, 1.0)
-                optimiser.step()
+                update(rows[torch.randint(len(rows), (BATCH,))], 0.01)
 
         return run
+
+    def learning(self, k: int, batch: int) -> tuple[Callable[[Array, float], object], Parameters]:
+        from rbms.training.pcd import fit_batch_pcd
+
+        torch, means = self._torch, self._tensors["rows"].mean(0)
+        visible, hidden = self._tensors["weights"].shape
+        machine = self._machine(
+            0.01 * torch.randn(visible, hidden), means.logit(1e-4), torch.zeros(hidden)
+        )
+        optimiser = torch.optim.SGD(machine.parameters(), lr=0, maximize=True)
+        chains = machine.init_chains(batch)
+
+        def update(rows: Array, rate: float) -> None:
+            nonlocal chains
+            optimiser.param_groups[0]["lr"] = rate
+            optimiser.zero_grad(set_to_none=False)
+            weighted = torch.as_tensor(rows), torch.ones(batch)
+            chains, _ = fit_batch_pcd(weighted, chains, machine, k, 1.0)
+            optimiser.step()
+
+        return update, lambda: tuple(part.numpy() for part in machine.parameters())
 
     def _machine(self, *parameters: Any) -> Any:
         from rbms.bernoulli_bernoulli.classes import BBRBM

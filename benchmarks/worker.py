@@ -15,6 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 Array = NDArray[Any]
+Parameters = Callable[[], tuple[Array, Array, Array]]  # weights, visible and hidden biases
 BATCH = 128
 
 
@@ -33,12 +34,16 @@ class Side(Protocol):
     def training(self, k: int, updates: int) -> Callable[[], object]:
         """Sets up a run of PCD from scratch, at the machine's sizes. Gives a way to run it."""
 
+    def learning(self, k: int, batch: int) -> tuple[Callable[[Array, float], object], Parameters]:
+        """The same, as ways to make one update on some rows at some rate, and to read the result."""
+
 
 def serve(sides: Mapping[str, Callable[[dict[str, Array]], Any]]) -> None:
     name, task, source, target, *words = sys.argv[1:]
-    side = sides[name](dict(np.load(source)))
-    numbers = [int(word) for word in words]
-    np.save(target, _TASKS[task](side, *numbers))
+    arrays = dict(np.load(source))
+    side, numbers = sides[name](arrays), [int(word) for word in words]
+    tasks = _TASKS | {"learn": lambda side, *numbers: _learn(side, arrays["rows"], *numbers)}
+    np.save(target, tasks[task](side, *numbers))
 
 
 def seconds(work: Callable[[], object]) -> float:
@@ -62,6 +67,19 @@ def _sweep_time(side: Side, count: int, sweeps: int) -> float:
 def _update_time(side: Side, k: int, updates: int) -> float:
     side.training(k, 5)()  # lets PyTorch compile
     return seconds(side.training(k, updates)) / updates
+
+
+def _learn(side: Side, source: Array, seconds: int, k: int, batch: int, thousandths: int) -> Array:
+    """Trains on draws from grey levels, at a rate that falls to 0 as the time runs out."""
+    random = np.random.default_rng(0)
+    side.learning(k, batch)[0](source[:batch], 0)  # lets PyTorch compile
+    update, parameters = side.learning(k, batch)
+    started = time.perf_counter()
+    while (left := 1 - (time.perf_counter() - started) / seconds) > 0:
+        levels = source[random.integers(len(source), size=batch)]
+        states = random.random(levels.shape, np.float32) < levels
+        update(states.astype(np.float32), left * thousandths / 1000)
+    return np.concatenate([part.ravel() for part in parameters()])
 
 
 _TASKS: dict[str, Callable[..., Array | float]] = {

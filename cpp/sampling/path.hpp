@@ -33,26 +33,20 @@ struct PathTerms {
 class Path {
 public:
     // At beta = 0 the visible units are on at `base_rates`, and the hidden ones half the time.
-    Path(const RBM& rbm, const RowVector& base_rates, float strength)
-        : base_rates_(base_rates),
-          strength_(strength),
-          visible_(rbm.visible_units()),
-          hidden_(rbm.hidden_units()) {
-        visible_.base.head(base_rates.size()) = logits(base_rates);
-        bend_to(rbm);
-    }
-
+    //
     // A trained machine's biases offset its weights' effect on the means, which at small beta grows
-    // as beta^2. So on a straight path they act too early, and starve the modes that lie far from
-    // the base rates. At strength 1, the part of each field that is left when the other layer is at
-    // its base rates grows as beta^2 too.
-    void bend_to(const RBM& rbm) {
+    // as beta^2. So on a straight path, of strength 0, they act too early and starve the modes that
+    // lie far from the base rates. At strength 1, the part of each field that is left when the
+    // other layer is at its base rates grows as beta^2 too.
+    Path(const RBM& rbm, const RowVector& base_rates, float strength)
+        : visible_(rbm.visible_units()), hidden_(rbm.hidden_units()) {
+        visible_.base.head(base_rates.size()) = logits(base_rates);
         auto hidden = hidden_.bend.head(rbm.hidden_units());
-        hidden = -strength_ * rbm.hidden_bias;
+        hidden = -strength * rbm.hidden_bias;
         for (Index unit = 0; unit < rbm.visible_units(); ++unit) {
-            hidden -= strength_ * base_rates_[unit] * rbm.weights.row(unit);
-            visible_.bend[unit] = strength_ * (visible_.base[unit] - rbm.visible_bias[unit] -
-                                               rbm.weights.row(unit).sum() / 2);
+            hidden -= strength * base_rates[unit] * rbm.weights.row(unit);
+            visible_.bend[unit] = strength * (visible_.base[unit] - rbm.visible_bias[unit] -
+                                              rbm.weights.row(unit).sum() / 2);
         }
     }
 
@@ -121,8 +115,6 @@ private:
         });
     }
 
-    RowVector base_rates_;
-    float strength_;  // of the bends; at 0 the path is straight
     Layer visible_;
     Layer hidden_;
 };

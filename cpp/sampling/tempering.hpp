@@ -18,8 +18,9 @@ public:
     // The replicas that an engine must have room for.
     static constexpr Index kGroup = 128;
 
+    // The path is straight: a bend helps some machines, but sets the modes of others further apart.
     Tempering(const RBM& rbm, const RowVector& base_rates, Index ladders, Index rungs)
-        : path_(rbm, base_rates, kBendStrength),
+        : path_(rbm, base_rates, /*strength=*/0),
           rungs_(rungs),
           streams_(ladders * rungs),
           offers_(ladders),
@@ -27,9 +28,6 @@ public:
           refusals_(Matrix::Zero(ladders, rungs - 1)),
           distances_(rungs),
           betas_(rungs) {}
-
-    // Call it whenever the machine has changed.
-    void follow(const RBM& rbm) { path_.bend_to(rbm); }
 
     void seed(Key key, Range ladders) {
         streams_.seed(key / Purpose::kChain, replicas_of(ladders));
@@ -78,8 +76,6 @@ public:
     }
 
 private:
-    static constexpr float kBendStrength = 0.5F;
-
     [[nodiscard]] Range replicas_of(Range ladders) const {
         return {ladders.first * rungs_, ladders.count * rungs_};
     }

@@ -65,7 +65,6 @@ public:
             restart_chains(state, batch);
         }
         rounded_.round(pool_, state.machine());
-        if (tempering_) tempering_->follow(state.machine());
         correlations_.begin(state.chains.visible, chains, batch);
 
         // The two phases are independent, so the short positive tasks fill the gaps that the long

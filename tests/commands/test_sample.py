@@ -108,3 +108,38 @@ def test_the_animation_ends_on_the_still_picture(rbm, rng, seed):
             assert file.n_frames == 6
             file.seek(5)
             assert np.abs(np.asarray(file.convert("L"))[-len(still) :] - still).max() <= 8
+
+
+def test_every_gives_the_rows_of_shorter_runs(rbm, rng, seed):
+    save_model([exact.random_machine(rng, 9, 5)])
+    sample = ("sample", "--count", 1030, "--seed", seed)
+    rows = rows_of(rbm(*sample, "--steps", 7, "--every", 3))
+    assert len(rows) == 2 * 1030
+    for step in (3, 6):
+        own = rows[rows[:, 1] == step]
+        assert_array_equal(own[:, 0], np.arange(1030))
+        assert_array_equal(own[:, 2:], rows_of(rbm(*sample, "--steps", step)))
+    rbm(*sample, "--steps", 7, "--every", 3, "--out", "a.npy")
+    assert_array_equal(np.load("a.npy"), rows)
+
+
+def test_each_row_of_a_stack_is_passed_down_afresh(rbm, seed):
+    coins = (np.zeros((3, 2), np.float32), np.zeros(3, np.float32), np.zeros(2, np.float32))
+    save_model([coins, exact.mirrored(coins)])
+    rows = rows_of(rbm("sample", "--count", 1, "--steps", 800, "--every", 1, "--seed", seed))
+    assert_follows(exact.numbers(rows[:, 2:]), np.full(8, 1 / 8))
+
+
+def test_the_trace_has_the_energy_of_every_step_and_changes_nothing(rbm, seed):
+    machine = exact.random_machine(np.random.default_rng(0), 3, 2)
+    save_model([machine])
+    sample = ("sample", "--count", 1100, "--steps", 20, "--temperature", 0.7, "--seed", seed)
+    plain = rbm(*sample, "--column-names").stdout
+    assert rbm(*sample, "--column-names", "--trace", "t.csv").stdout == plain
+    assert Path("t.csv").read_text().startswith("chain,step,energy\n0,1,")
+    trace = np.loadtxt("t.csv", delimiter=",", skiprows=1)
+    assert len(np.unique(trace[:, :2], axis=0)) == len(trace) == 1100 * 20
+    states = exact.all_states(5)
+    gaps = abs(trace[trace[:, 1] == 20, 2:] - exact.energy(machine, states[:, :3], states[:, 3:]))
+    assert gaps.min(axis=1).max() < 1e-5
+    assert_follows(gaps.argmin(axis=1), exact.joint(machine, 0.7))

@@ -7,7 +7,7 @@ import pytest
 from safetensors.numpy import load_file
 
 from support import exact
-from support.files import QUICK, grey_images, record_of, save_images
+from support.files import QUICK, grey_images, machines_of, record_of, save_images
 
 MODEL = Path("model.safetensors")
 
@@ -15,11 +15,6 @@ MODEL = Path("model.safetensors")
 @pytest.fixture
 def images(rng):
     save_images("faces", grey_images(rng))
-
-
-def first_machine():
-    tensors = load_file(MODEL)
-    return [tensors[f"layers.0.{part}"] for part in ("weights", "visible_bias", "hidden_bias")]
 
 
 @pytest.mark.usefixtures("images")
@@ -68,12 +63,12 @@ def test_json_reports_the_recipe_and_the_measured_error(rbm):
     assert report["layers"] == [120, 9]
     assert report["recipe"]["updates"] == [300]
     rbm("binarize", "faces", "-o", "rows.npy")
-    rows, machine = np.load("rows.npy"), first_machine()
+    rows, machine = np.load("rows.npy"), machines_of()[0]
     wrong = (exact.down(machine, exact.up(machine, rows)) > 0.5) != rows
     assert report["reconstruction_error"] == pytest.approx(wrong.mean(), abs=1 / rows.size)
 
 
-@pytest.mark.parametrize("method", ["pcd", "cd"])
+@pytest.mark.parametrize("method", ["pcd", "cd", "tempering"])
 def test_default_settings_learn_a_small_distribution(rbm, rng, seed, method):
     truth = exact.visible_marginal(exact.random_machine(np.random.default_rng(0), 6, 3, 3))
     rows = exact.all_states(6)[np.sort(rng.choice(64, 20_000, p=truth))]  # sorted, as by class
@@ -87,7 +82,7 @@ def test_default_settings_learn_a_small_distribution(rbm, rng, seed, method):
     independent = exact.state_probabilities(rows.mean(axis=0)[None])[0]
     gap, independent_gap = (
         truth @ np.log(truth / model)
-        for model in (exact.visible_marginal(first_machine()), independent)
+        for model in (exact.visible_marginal(machines_of()[0]), independent)
     )
     assert gap < independent_gap / 10
 
@@ -114,7 +109,7 @@ def test_a_very_sparse_table_gives_features_that_differ_between_rows(rbm, rng):
     rows = rng.random((1000, 20_000), np.float32) < 0.002
     np.save("a.npy", rows)
     rbm("train", "a.npy", "--layers", "auto,32", "--epochs", 10)
-    features = exact.up(first_machine(), rows[:200])
+    features = exact.up(machines_of()[0], rows[:200])
     assert 0.05 < features.mean() < 0.95
     assert features.std(axis=0).min() > 0.005
 

@@ -124,7 +124,7 @@ def test_a_stack_is_sampled_at_the_top_and_passed_down_at_temperature_1(seed):
     assert_follows(exact.numbers(chains.states()), expected)
 
 
-@pytest.mark.parametrize("kind", ["GIBBS", "RANDOM_SCAN", "MEAN_FIELD"])
+@pytest.mark.parametrize("kind", ["GIBBS", "RANDOM_SCAN", "TEMPERING", "MEAN_FIELD"])
 def test_threads_pauses_and_looks_change_nothing(rng, seed, kind):
     machines = [exact.random_machine(rng, *shape, 0.3) for shape in ((40, 270), (270, 70))]
     results = []

@@ -151,6 +151,20 @@ def test_cd_restarts_its_chains_at_the_batch_and_pcd_does_not(seed):
         assert (chains_of(run, 4) == expected).all()
 
 
+def test_chains_that_are_trapped_far_from_the_data_are_restarted_at_it(rng, seed):
+    locked = (60 * np.eye(4), np.full(4, -30), np.full(4, -30))
+    data = rng.permuted(np.repeat(np.uint8([[0] * 4, [1] * 4]), 50, axis=0), axis=0)
+    run = trainer(data, [4], "PCD", seed, updates=60, lr=0)
+    set_machine(run, locked)
+    run.unsupervised_train(1)
+    assert not chains_of(run, 4).any()
+    run.unsupervised_train(29)
+    restarted = chains_of(run, 4)
+    assert_array_equal(restarted.mean(axis=0), 0.5)
+    run.unsupervised_train(30)
+    assert_array_equal(chains_of(run, 4), restarted)
+
+
 def test_visible_biases_start_at_the_smoothed_base_rates(rng, seed):
     data = (rng.random((53, 9)) < np.linspace(0, 1, 9)).astype(np.uint8)
     run = trainer(data, [2], "PCD", seed, batch=10)

@@ -67,6 +67,15 @@ def test_format_version_1_of_a_table_opens_whole():
     assert model.to_bytes() == path.read_bytes()
 
 
+def test_format_version_1_of_a_validated_run_opens_whole():
+    path = VERSION_1.with_name("model-format-1-validated.safetensors")
+    history = opened(path).history
+    assert (history.validation.rows, history.validation.fraction) == (3, 0.5)
+    assert (history.recipe.method, history.kept_updates) == ("tempering", (0, 3))
+    assert history.start.startswith("sha256:")
+    assert opened(path).to_bytes() == path.read_bytes()
+
+
 def test_every_flipped_bit_is_noticed_or_harmless(rng):
     whole = VERSION_1.read_bytes()
     for position in range(len(whole)):

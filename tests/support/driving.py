@@ -16,6 +16,7 @@ def sampler(machines, kind, start, seed, temperature=1, q=None, updates_per_step
         updates_per_step or sites,
         seed,
         threads,
+        np.full(len(machines[-1][1]), 0.4, np.float32),
     )
     chains.start(np.asarray(start, np.float32), 0)
     return chains

@@ -1,7 +1,7 @@
 """Small machines by enumeration, in plain NumPy: the source of expected values."""
 
 import numpy as np
-from scipy.special import expit, softmax
+from scipy.special import expit, logsumexp, softmax
 
 
 def random_machine(rng, visible, hidden, scale=1.0):
@@ -87,3 +87,29 @@ def steps_to_mix(matrix, target, distance=1e-4):
     while np.abs(matrix - target).sum(axis=1).max() / 2 > distance:
         matrix, steps = matrix @ matrix, 2 * steps
     return steps
+
+
+def log_z(machine):
+    """Summed over the smaller layer."""
+    if len(machine[1]) > len(machine[2]):
+        machine = mirrored(machine)
+    return logsumexp(unnormalised(machine, all_states(len(machine[1]))))
+
+
+def unnormalised(machine, visible):
+    """log P(v) + log Z."""
+    weights, visible_bias, hidden_bias = (part.astype(float) for part in machine)
+    return visible @ visible_bias + np.logaddexp(0, visible @ weights + hidden_bias).sum(axis=1)
+
+
+def two_modes(units=6, weight=6.0, tilt=0.0):
+    """All off and all on, with nothing likely between. `tilt` is the log odds of the second."""
+    bias = np.full(units, -units * weight / 2 + tilt / (2 * units), np.float32)
+    return np.full((units, units), weight, np.float32), bias, bias
+
+
+def autocorrelation_time(matrix, pi, values):
+    """1 + 2 (the sum of the autocorrelations), from the chain's fundamental matrix."""
+    centred = values - pi @ values
+    summed = np.linalg.solve(np.eye(len(pi)) - matrix + pi, centred)
+    return 2 * (pi * centred) @ summed / (pi @ centred**2) - 1

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 from safetensors import safe_open
-from safetensors.numpy import save_file
+from safetensors.numpy import load_file, save_file
 
 QUICK = ("--layers", "auto,6,4", "--updates", "5")
 
@@ -40,3 +40,14 @@ def rows_of(result):
 def record_of(path="model.safetensors"):
     with safe_open(path, "numpy") as file:
         return json.loads(file.metadata()["rbm"])
+
+
+def report_of(result):
+    return json.loads(result.stdout)
+
+
+def machines_of(path="model.safetensors"):
+    tensors = load_file(path)
+    parts = ("weights", "visible_bias", "hidden_bias")
+    depth = sum(name.endswith(".weights") for name in tensors)
+    return [tuple(tensors[f"layers.{layer}.{part}"] for part in parts) for layer in range(depth)]

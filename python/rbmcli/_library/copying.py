@@ -44,8 +44,9 @@ class Neighbours:
         The second test lets off blurred or typical rows, which are near to many.
         """
         real, generated = self.real, self.generated
-        return _too_many_low(real[:, 0], generated[:, 0], _NEARER_CHANCE) and (
-            _too_many_low(_ratios(real), _ratios(generated), _SINGLED_OUT_CHANCE)
+        leads = (side[:, 0] - side[:, 1] for side in (real, generated))
+        return _too_many_low(real[:, 0], generated[:, 0], chance=_NEARER_CHANCE) and (
+            _too_many_low(*leads, chance=_SINGLED_OUT_CHANCE)
         )
 
 
@@ -64,15 +65,10 @@ def _nearest(rows: RowSet, real: RowSet, run: Run) -> Distances:
     return np.array(found)
 
 
-def _ratios(distances: Distances) -> NDArray[np.float64]:
-    """Of the nearest to the next. Two at no distance are as alike as two at any other."""
-    return np.where(distances[:, 1] > 0, distances[:, 0] / np.maximum(distances[:, 1], 1), 1)
-
-
-def _too_many_low(real: NDArray[np.generic], generated: NDArray[np.generic], chance: float) -> bool:
+def _too_many_low(real: Distances, generated: Distances, *, chance: float) -> bool:
     """Whether generated values fall below one of some cuts more often than real ones, by a margin
     that equal distributions would give with at most about this chance."""
-    cuts = np.quantile(real.astype(float), _CUTS, method="lower")
+    cuts = np.quantile(real, _CUTS, method="lower")
     # Real rows come in pairs that are each other's nearest, so they count as half as many.
     sizes = np.array([len(real) / 2, len(generated)])
     for below in (np.less, np.less_equal):

@@ -71,7 +71,7 @@ def top_partition(
     return partition
 
 
-def score(machines: Sequence[Machine], rows: RowSet, run: Run, work: int = _BOUND_WORK) -> Score:
+def score(machines: Sequence[Machine], rows: RowSet, run: Run, most: int = _MOST_DRAWS) -> Score:
     """For a stack it is the variational bound of Hinton, Osindero and Teh (2006).
 
     Each hidden layer h is drawn given the layer x below it. Within one machine
@@ -80,7 +80,7 @@ def score(machines: Sequence[Machine], rows: RowSet, run: Run, work: int = _BOUN
     draws = 1
     if len(machines) > 1:
         weights = sum(machine.weights.size for machine in machines)
-        draws = max(2, min(work // weights, _MOST_DRAWS) // len(rows))
+        draws = max(2, min(_BOUND_WORK // weights, most) // len(rows))
     values = np.zeros(len(rows) * draws)
     upward = [core.Stack([machine]) for machine in machines]
     downward = [core.Stack([machine.mirrored()]) for machine in machines[:-1]]

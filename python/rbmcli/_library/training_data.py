@@ -13,6 +13,7 @@ from rbmcli._library.health import check_size
 from rbmcli._library.requests import TrainingRequest
 from rbmcli._library.run import Run
 from rbmcli._library.validation import hold_out
+from rbmcli._system.errors import RbmError
 
 
 @dataclass(frozen=True)
@@ -28,9 +29,14 @@ def read(
     """`known` is that of a model which the run goes on from."""
     preprocessing = known
     if preprocessing is None:
-        visible = request.recipe.visible
+        visible = None if request.start else request.recipe.visible
         preprocessing, blocks = decide_from_all(blocks, request.preprocessing, visible, run.report)
     width = preprocessing.width
+    if request.recipe.visible not in (None, width):
+        raise RbmError(
+            f"the data has rows of {width:,} values, but the model of --from has "
+            f"{request.recipe.visible:,} visible units."
+        )
     check_size((width, *request.recipe.hidden), preprocessing.layout is not None)
     converter = Converter(preprocessing, run.report, from_model=known is not None)
     rows, valid = RowSet.collect(converter.rows(blocks), width), None

@@ -25,7 +25,7 @@ _TRAINING_ROWS = 2000
 _CHAINS = 64
 _SWEEPS_PER_TRAINING_SWEEP = 1 / 5  # over all the looks
 _LARGEST_SUM = 1 << 28  # of states times units: beyond it annealing is quicker
-_BOUND_WORK = 1 << 30
+_BOUND_DRAWS = 10_000
 
 
 def hold_out(rows: RowSet, fraction: float, seed: int) -> tuple[RowSet, RowSet]:
@@ -75,7 +75,7 @@ class Scorer:
         if (check := partition.check) is not None:
             log_z = max(log_z, check.reverse_log_z, check.scouted_log_z)
         valid, training = (
-            likelihood.score(machines, rows, self._run, _BOUND_WORK).mean - log_z
+            likelihood.score(machines, rows, self._run, _BOUND_DRAWS).mean - log_z
             for rows in (self._valid, self._training)
         )
         return Scores(update, valid, training)
