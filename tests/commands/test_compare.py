@@ -80,3 +80,11 @@ def test_columns_are_matched_by_name_and_values_by_meaning(rbm):
 def test_constant_rows_have_no_correlation(rbm, shape):
     report = compare(rbm, np.zeros(shape), np.ones(shape)[:1], "--plot", "a.png")
     assert (report["mean_correlation"], report["pair_correlation"]) == (None, None)
+
+
+def test_rows_that_repeat_by_nature_hide_a_copy_only_if_nearly_all_do(rbm, rng):
+    real = rng.integers(0, 2, (400, 8))
+    assert compare(rbm, real, real)["copying"]
+    assert not compare(rbm, real, rng.integers(0, 2, (400, 8)))["copying"]
+    np.save("twice.npy", np.vstack([real, real]))
+    assert "cannot be told" in rbm("compare", "twice.npy", "real.npy").stderr

@@ -98,3 +98,27 @@ def test_a_long_log_has_every_epoch_and_the_true_error(rbm, seed):
     (machine,) = machines_of()
     wrong = (exact.down(machine, exact.up(machine, rows)) > 0.5) != rows
     assert log()[-1]["reconstruction_error"] == pytest.approx(wrong.mean(), abs=1.01 / rows.size)
+
+
+def test_a_model_to_start_from_stays_if_it_is_the_best(rbm, seed):
+    train(rbm, seed, "--updates", 1, "--lr", 0, "-o", "first")
+    options = ("--updates", 40, "--lr", 2, "--weight-decay", 0, "--log", "log.jsonl")
+    train(rbm, seed, "--from", "first", "--valid", "valid.npy", *options)
+    assert_array_equal(machines_of()[0][0], machines_of("first")[0][0])
+    assert [record["epoch"] for record in log()] == list(range(1, 11))
+
+
+@pytest.mark.parametrize(
+    ("options", "words"),
+    [
+        ("--valid a.npy", "the training rows themselves"),
+        ("--valid one.npy", "only 1 row"),
+        ("--from first --valid-fraction 0.5", "now held out"),
+        ("--from first", "leaves out the top 1 machine"),
+        ("--snapshots 2 -o first", "first.update-3.safetensors"),
+    ],
+)
+def test_what_would_mislead_gets_a_warning(rbm, seed, options, words):
+    np.save("one.npy", np.load("valid.npy")[:1])
+    train(rbm, seed, "--updates", "2,1", "--snapshots", 1, "-o", "first", layers="auto,12,3")
+    assert words in train(rbm, seed, "--updates", 2, "--quiet", *options.split()).stderr

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from support.files import rows_of
+from support.files import report_of, rows_of
 
 
 @pytest.mark.parametrize(
@@ -47,3 +47,52 @@ def test_upside_down_faces_score_as_stranger(rbm, shared, seed):
     np.save("turned.npy", np.array(faces)[:, ::-1])
     upright, turned = (rows_of(rbm("score", f"{name}.npy")) for name in ("upright", "turned"))
     assert (turned > upright).mean() > 0.95
+
+
+@pytest.mark.parametrize(
+    ("name", "hidden", "published"), [("nltcs", 20, -6.00), ("dna", 200, -90.15)]
+)
+def test_defaults_with_validation_come_near_the_published(
+    rbm, shared, seed, name, hidden, published
+):
+    """Scored on the validation rows: the test rows are for `make reproduce`."""
+    train, valid = (shared / f"tables/{name}.{split}.data" for split in ("train", "valid"))
+    rows = np.loadtxt(train, delimiter=",")
+    np.save("sorted.npy", rows[np.lexsort(rows.T)])
+    rbm(
+        "train",
+        "sorted.npy",
+        "--layers",
+        f"auto,{hidden}",
+        "--valid",
+        valid,
+        "--updates",
+        2000,
+        "--seed",
+        seed,
+    )
+    report = report_of(rbm("evaluate", valid, "--json", "--steps", 1000))
+    assert report["log_likelihood"] > 1.03 * published
+
+
+def test_a_copy_of_nltcs_is_flagged_and_held_out_rows_are_not(rbm, shared):
+    train, valid = (shared / f"tables/nltcs.{split}.data" for split in ("train", "valid"))
+    assert report_of(rbm("compare", train, train, "--json"))["copying"]
+    report = report_of(rbm("compare", train, valid, "--json"))
+    assert not report["copying"]
+    assert report["generated"]["repeats"] > 0.85
+
+
+def test_a_model_of_the_haplotypes_is_told_from_independent_columns(rbm, shared, rng, seed):
+    """Their populations are far apart, which is where persistent chains get trapped."""
+    path = shared / "genome/805-snp.hapt.gz"
+    rbm("train", path, "--layers", "auto,100", "--updates", 1500, "--seed", seed)
+    rbm("sample", "--count", 1000, "--out", "samples.npy", "--seed", seed)
+    np.save("independent.npy", rng.permuted(rows_of(rbm("binarize", path)), axis=0))
+    good, bad = (
+        report_of(rbm("compare", path, name, "--json"))
+        for name in ("samples.npy", "independent.npy")
+    )
+    assert good["pair_correlation"] > 0.9
+    assert abs(bad["pair_correlation"]) < 0.05
+    assert not good["copying"]

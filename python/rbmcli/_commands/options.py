@@ -100,15 +100,17 @@ def plot(what: str) -> Callable[[Function], Function]:
     return click.option("--plot", type=PATH, help=f"Draw {what} to this .png, .svg or .pdf.")
 
 
-def side_output(given: dict[str, Any], name: str, formats: tuple[str, ...]) -> "Output | None":
-    """A file that is written besides a command's result."""
+def side_output(
+    given: dict[str, Any], name: str, formats: tuple[str, ...], reports: bool = True
+) -> "Output | None":
+    """A file that is written besides a command's result, which may be a report."""
     from rbmcli._system.output import Output
 
     option = f"--{name.replace('_', '-')}"
     if given[name] is None:
         return None
-    if given[name] == "-" and given.get("as_json"):
-        raise UsageError(f"--json and {option} cannot share standard output.")
+    if given[name] == "-" and reports:
+        raise UsageError(f"the report and {option} cannot share standard output.")
     return Output.choose(given[name], formats[0] if len(formats) == 1 else None, formats, option)
 
 

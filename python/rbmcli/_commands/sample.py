@@ -71,7 +71,7 @@ def sample(**given: Any) -> None:
         options.gather(SamplingRequest, given),
         options.gather(ReadingRequest, given),
         RowWriter(output, column_names=given["column_names"]),
-        options.side_output(given, "trace", ("csv", "npy")),
+        options.side_output(given, "trace", ("csv", "npy"), reports=False),
         may_draw=not (given["format"] or given["column_names"] or given["every"]),
         run=Run.settle(given["seed"], given["threads"], Console(given["quiet"])),
     )

@@ -131,8 +131,8 @@ def train(**given: Any) -> None:
     }
     record = train_to_file(
         options.gather(TrainingRequest, given | parts),
-        options.side_output(given, "log", ("jsonl",)),
-        options.side_output(given, "plot", options.PLOT_FORMATS),
+        options.side_output(given, "log", ("jsonl",), reports=given["as_json"]),
+        options.side_output(given, "plot", options.PLOT_FORMATS, reports=given["as_json"]),
         Run.settle(given["seed"], given["threads"], Console(given["quiet"])),
     )
     if given["as_json"]:
@@ -150,5 +150,14 @@ def _overrule_the_config(given: dict[str, Any]) -> None:
     ):
         if given[typed] and config.overrules(typed, filed):
             given[filed] = unset
+    for name in ("epochs", "updates", "lr", "weight_decay"):
+        if len(given[name]) not in (1, len(given["layers"]) - 1) and config.overrules(
+            "layers", name
+        ):
+            option = name.replace("_", "-")
+            raise UsageError(
+                f"{given['config']}: {option} has a value for each of {len(given[name])} machines, "
+                f"which does not fit --layers. Give --{option} too."
+            )
     if given["method"] not in PERSISTENT_METHODS and config.overrules("method", "chains"):
         given["chains"] = None

@@ -15,6 +15,7 @@ from rbmcli._data.preprocessing import Preprocessing
 from rbmcli._data.shape import Shape
 from rbmcli._system.errors import RbmError
 from rbmcli._system.reporter import Reporter
+from rbmcli._system.text import counted
 
 _OTHER_VALUES = (
     " If the rows are images, give --shape WxH. Otherwise binarise them by `threshold`, or, for "
@@ -195,6 +196,6 @@ class Converter:
     def _check_width(block: Block, width: int) -> None:
         if (found := block.values[0].size) != width:
             raise RbmError(
-                f"{block.source}: has rows of {found:,} values, but {width:,} are needed."
+                f"{block.source}: has rows of {counted(found, 'value')}, but {width:,} are needed."
                 f"{block.surplus_hint(width)}"
             )

@@ -24,7 +24,7 @@ _STEPS_PER_BURN_IN = 10
 _PRECISE = 0.015  # a standard error that is enough
 _EVEN_WEIGHTS = 0.3  # a variance of the log weights below which chains help more than steps
 # The strengths of bend that are scouted: see cpp/sampling/path.hpp.
-_BENDS = (0.0, 0.5, 0.75, 1.0)
+_BENDS = (0.0, 0.25, 0.5, 0.75, 1.0)
 _SCOUTS = 64
 _SURPRISE = 2.0  # nats by which one path's estimate must pass another's to show a missed mode
 

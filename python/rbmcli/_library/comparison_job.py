@@ -54,6 +54,11 @@ def compare(
         for side, rows, distances, score in zip(_SIDES, sets, nearest, scores, strict=True)
     }
     copying = neighbours.copying
+    if neighbours.hides_copies:
+        run.report.warn(
+            "nearly every real row repeats another, so copies cannot be told from fresh rows. If "
+            "rows were listed more than once, take out the repeats."
+        )
     record = {"mean_correlation": means, "pair_correlation": pairs, "copying": copying} | sides
 
     def both(key: str, style: str) -> str:
@@ -112,7 +117,14 @@ def _read(
 
     def states(blocks: Iterable[Block], preprocessing: Preprocessing, decided: bool) -> RowSet:
         pieces = Converter(preprocessing, run.report, from_model=not decided).rows(blocks)
-        return RowSet.of_states((piece.units for piece in pieces), preprocessing.width)
+        try:
+            return RowSet.of_states((piece.units for piece in pieces), preprocessing.width)
+        except RbmError as error:
+            if " --" in str(error):
+                raise RbmError(
+                    f"{error} Here, give such options to `rbm binarize` first."
+                ) from error
+            raise
 
     blocks: Iterable[Block]
     if model_path is None:

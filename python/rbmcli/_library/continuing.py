@@ -3,9 +3,11 @@
 from dataclasses import fields, replace
 
 from rbmcli._data.request import PreprocessingRequest
-from rbmcli._library.model import Model
+from rbmcli._library.model import History, Model
 from rbmcli._library.requests import RecipeRequest, TrainingRequest
 from rbmcli._system.errors import UsageError
+from rbmcli._system.reporter import Reporter
+from rbmcli._system.text import counted
 
 
 def adapted(request: TrainingRequest, model: Model) -> TrainingRequest:
@@ -13,6 +15,23 @@ def adapted(request: TrainingRequest, model: Model) -> TrainingRequest:
     if model.history is not None:
         _check_preprocessing(request.preprocessing, model.preprocessing.as_request())
     return replace(request, recipe=_with_sizes(request.recipe, request.has_layers, model.layers))
+
+
+def warn_of_losses(model: Model, history: History, report: Reporter) -> None:
+    """`history` is that of the new run."""
+    if (dropped := len(model.layers) - len(history.recipe.layers)) > 0:
+        report.warn(f"--layers leaves out the top {counted(dropped, 'machine')} of --from.")
+    before, held = model.history, history.validation
+    if before is None or held is None or held.fraction is None or before.validation == held:
+        return
+    earlier_rows = before.inputs.rows
+    if before.validation is not None and before.validation.fraction is not None:
+        earlier_rows += before.validation.rows
+    if earlier_rows == history.inputs.rows + held.rows:
+        report.warn(
+            "the model of --from seems to have trained on rows that are now held out, so their "
+            "score will be too good. Give --valid, or its own --valid-fraction and --seed."
+        )
 
 
 def _with_sizes(recipe: RecipeRequest, given: bool, sizes: list[int]) -> RecipeRequest:

@@ -39,15 +39,21 @@ class Neighbours:
 
     @property
     def copying(self) -> bool:
-        """A copy is too near a real row, and also much nearer to it than to the next.
+        """A copy equals a real row, or is too near one and much nearer to it than to the next.
 
-        The second test lets off blurred or typical rows, which are near to many.
+        That last test lets off blurred or typical rows, which are near to many.
         """
-        real, generated = self.real, self.generated
-        leads = (side[:, 0] - side[:, 1] for side in (real, generated))
-        return _too_many_low(real[:, 0], generated[:, 0], chance=_NEARER_CHANCE) and (
-            _too_many_low(*leads, chance=_SINGLED_OUT_CHANCE)
+        nearest = self.real[:, 0], self.generated[:, 0]
+        real_leads, leads = (side[:, 0] - side[:, 1] for side in (self.real, self.generated))
+        return _too_many_low(*nearest, [0], _NEARER_CHANCE) or (
+            _too_many_low(*nearest, _cuts(nearest[0]), _NEARER_CHANCE)
+            and _too_many_low(real_leads, leads, _cuts(real_leads), _SINGLED_OUT_CHANCE)
         )
+
+    @property
+    def hides_copies(self) -> bool:
+        """Whether so many real rows repeat that even a whole copy would be no excess."""
+        return bool((self.real[:, 0] > 0).mean() < _LEAST_EXCESS)
 
 
 def _nearest(rows: RowSet, real: RowSet, run: Run) -> Distances:
@@ -65,22 +71,24 @@ def _nearest(rows: RowSet, real: RowSet, run: Run) -> Distances:
     return np.array(found)
 
 
-def _too_many_low(real: Distances, generated: Distances, *, chance: float) -> bool:
-    """Whether generated values fall below one of some cuts more often than real ones, by a margin
+def _cuts(real: Distances) -> list[int]:
+    """Each quantile, and the whole number below it, since many rows may share a value."""
+    return [int(cut) - less for cut in np.quantile(real, _CUTS, method="lower") for less in (0, 1)]
+
+
+def _too_many_low(real: Distances, generated: Distances, cuts: list[int], chance: float) -> bool:
+    """Whether generated values are at most one of the cuts more often than real ones, by a margin
     that equal distributions would give with at most about this chance."""
-    cuts = np.quantile(real, _CUTS, method="lower")
     # Real rows come in pairs that are each other's nearest, so they count as half as many.
     sizes = np.array([len(real) / 2, len(generated)])
-    for below in (np.less, np.less_equal):
-        for cut in cuts:
-            shares = np.array([below(values, cut).mean() for values in (real, generated)])
-            # The likelihood ratio of two shares against one, whose inverse bounds the chance.
-            surprise = sizes.sum() * _entropy(sizes @ shares / sizes.sum()) - sum(
-                size * _entropy(share) for size, share in zip(sizes, shares, strict=True)
-            )
-            excess = shares[1] - shares[0]
-            if excess >= _LEAST_EXCESS and surprise > math.log(2 * len(cuts) / chance):
-                return True
+    for cut in cuts:
+        shares = np.array([(values <= cut).mean() for values in (real, generated)])
+        # The likelihood ratio of two shares against one, whose inverse bounds the chance.
+        surprise = sizes.sum() * _entropy(sizes @ shares / sizes.sum()) - sum(
+            size * _entropy(share) for size, share in zip(sizes, shares, strict=True)
+        )
+        if shares[1] - shares[0] >= _LEAST_EXCESS and surprise > math.log(len(cuts) / chance):
+            return True
     return False
 
 

@@ -39,6 +39,10 @@ def score_to_file(stream: Stream, model_path: str, request: PartitionRequest | N
     if request is None:
         stream.write(_mapped(rows, energies, model.layers), Style(["free_energy"]))
         return
+    if model.preprocessing.binarization.keeps_levels:
+        stream.run.report.note(
+            "any grey levels are scored as they are: only states have a probability"
+        )
     # An exact sum needs no rows, so then only the first is waited for.
     wanted = RATE_ROWS if method_for(model.machines[0], request) == "ais" else 1
     held: list[Rows] = []

@@ -53,7 +53,7 @@ class LearningCurve:
         rising = heapq.merge(
             range(stride, updates, stride), scored, [min(batches, updates), updates]
         )
-        return (stop for stop, _ in groupby(rising))
+        return (stop for stop, _ in groupby(rising) if stop > 0)
 
     def look(self, stack: "core.StackedRBM", layer: int, update: int) -> None:
         if layer not in self._inputs:

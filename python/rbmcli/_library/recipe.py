@@ -59,10 +59,11 @@ def check(request: RecipeRequest) -> None:
             )
     for option in ("epochs", "updates"):
         lengths = _each(getattr(request, option), request)
-        if 0 in lengths[request.trained :] or {*lengths} == {0}:
+        staying = lengths.count(0)
+        if staying > min(request.trained, machines - 1) or 0 in lengths[staying:]:
             raise UsageError(
-                f"--{option} may be 0 only for a machine of --from, which then stays as it is "
-                "while others train."
+                f"--{option} may be 0 only for the lowest machines of --from, which then stay as "
+                "they are while those above them train."
             )
 
 

@@ -1,12 +1,15 @@
 """The models that `train --snapshots` saves on the way."""
 
+import glob
 from collections.abc import Callable, Sequence
+from pathlib import Path
 
 from rbmcli._library.model import Model
 from rbmcli._native import core
 from rbmcli._system.errors import UsageError
 from rbmcli._system.output import Output
-from rbmcli._system.text import counted
+from rbmcli._system.reporter import Reporter
+from rbmcli._system.text import counted, listed
 
 ModelAt = Callable[["core.StackedRBM", int, int], Model]  # the layer and its update
 
@@ -27,12 +30,19 @@ class Snapshots:
 
     def __init__(self, count: int, out: str, updates: Sequence[int], model_at: ModelAt) -> None:
         self._updates, self._model_at = updates, model_at
-        stem = out.removesuffix(".safetensors")
+        self._stem = stem = out.removesuffix(".safetensors")
         digits = len(str(sum(updates)))
         self.outputs = {
             point: Output(f"{stem}.update-{point:0{digits}}.safetensors", "safetensors")
             for point in spaced(count, sum(updates))
         }
+
+    def warn_of_older(self, report: Reporter) -> None:
+        stem = Path(f"{self._stem}.update-")
+        own = {Path(output.path) for output in self.outputs.values()}
+        found = stem.parent.glob(f"{glob.escape(stem.name)}*.safetensors")
+        if older := sorted(str(path) for path in found if path not in own):
+            report.warn(f"snapshots of another run will stay beside these: {listed(older)}")
 
     def stops(self, layer: int) -> list[int]:
         own = (point - sum(self._updates[:layer]) for point in self.outputs)

@@ -34,7 +34,7 @@ class Training:
         if valid is not None:
             self._scorer = Scorer(task.rows, valid, run)
             batches = math.ceil(len(task.rows) / history.recipe.batch_size)
-            self.keeper = BestKeeper(self._scorer, history.recipe, batches)
+            self.keeper = BestKeeper(self._scorer, history.recipe, batches, len(task.trained))
 
     def run(self, open_decays: Sequence[bool], watchers: Sequence[Watcher]) -> Model:
         """Validation may settle the weight decay of each machine for which it is open."""

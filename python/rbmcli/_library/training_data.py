@@ -14,6 +14,9 @@ from rbmcli._library.requests import TrainingRequest
 from rbmcli._library.run import Run
 from rbmcli._library.validation import hold_out
 from rbmcli._system.errors import RbmError
+from rbmcli._system.text import counted
+
+_FEW_ROWS = 5
 
 
 @dataclass(frozen=True)
@@ -46,4 +49,13 @@ def read(
         sources = Sources(request.valid, preprocessing.reading(request.reading), run.report)
         pieces = Converter(preprocessing, run.report, from_model=True).rows(sources)
         valid = RowSet.of_states((piece.units for piece in pieces), width)
+        if valid.fingerprint() == rows.fingerprint():
+            run.report.warn(
+                "--valid has the training rows themselves, so it cannot see overfitting."
+            )
+        elif len(valid) < _FEW_ROWS:
+            run.report.warn(
+                f"--valid has only {counted(len(valid), 'row')}. It takes one path for each use: "
+                "with a pattern such as valid/*.png the rest are trained on, so name the folder."
+            )
     return TrainingData(preprocessing, rows, valid)

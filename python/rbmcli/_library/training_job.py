@@ -78,8 +78,11 @@ def train_to_file(
             updates = history.recipe.updates
             snapshots = Snapshots(request.snapshots, output.path, updates, training.model_at)
             check_all(snapshots.outputs.values(), inputs)
+            snapshots.warn_of_older(run.report)
             watchers.append(snapshots)
         _announce(history, run)
+        if start is not None:
+            continuing.warn_of_losses(start, history, run.report)
         if log or plot:
             add_to_log = closing.enter_context(log.growing()) if log else None
             curve = LearningCurve(data.rows, history.recipe, training.keeper, add_to_log, run)

@@ -84,7 +84,9 @@ class Scorer:
 class BestKeeper:
     """A watcher. It looks at the ends of epochs, where the log has its records."""
 
-    def __init__(self, scorer: Scorer, recipe: Recipe, batches: int) -> None:
+    def __init__(self, scorer: Scorer, recipe: Recipe, batches: int, trained: int) -> None:
+        """The first `trained` machines come from a model, which may stay the best."""
+        self._trained = trained
         self._scorer, self._recipe, self._batches = scorer, recipe, batches
         self.latest: dict[int, Scores] = {}  # by layer
         self.best: dict[int, Scores] = {}
@@ -93,6 +95,7 @@ class BestKeeper:
     def stops(self, layer: int) -> list[int]:
         updates = self._recipe.updates[layer]
         epochs = {max(1, round(share * updates / self._batches)) for share in _LOOKS[:-1]}
+        epochs |= {0} if layer < self._trained else set()
         return sorted({min(epoch * self._batches, updates) for epoch in epochs} | {updates})
 
     def look(self, stack: "core.StackedRBM", layer: int, update: int) -> None:

@@ -141,6 +141,8 @@ def check_all(outputs: Iterable[Output | None], inputs: Sequence[str]) -> None:
     taken: dict[str, Output] = {}
     for output in filter(None, outputs):
         output.check(inputs)
+        if output.keep_backup:
+            taken[os.path.realpath(f"{output.path}.bak")] = output
         place = output.path if output.path == "-" else os.path.realpath(output.path)
         if (other := taken.setdefault(place, output)) is not output and place != os.devnull:
             raise UsageError(f"{other.option} and {output.option} cannot share {output.name}.")
