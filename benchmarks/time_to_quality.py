@@ -21,8 +21,8 @@ VISIBLE, HIDDEN = 784, 500
 OURS = ("--binarize", "sample", "--k", 4, "--lr", 0.016, "--weight-decay", 5e-5)
 # k, the batch size, and the starting rate in thousandths. The first of each did best in `tune`.
 PEERS = {
-    "scikit-learn": [(1, 128, 200), (1, 128, 100), (1, 128, 400), (1, 48, 100)],
-    "rbms": [(1, 128, 200), (1, 128, 100), (1, 128, 400), (4, 128, 400)],
+    "scikit-learn": [(1, 48, 100), (1, 48, 40), (1, 48, 200), (1, 20, 100), (1, 128, 100)],
+    "rbms": [(1, 128, 5000), (1, 128, 2500), (1, 128, 1000), (1, 256, 2500), (4, 128, 400)],
 }
 _HELD_OUT = 5000
 
