@@ -24,7 +24,7 @@ demo: install
 install: $(VENV)/.has-rbm
 
 test: install $(VENV)/.has-test
-	$(RUN) pytest
+	$(RUN) pytest --numprocesses auto --maxprocesses 4 --dist worksteal
 
 lint: install $(VENV)/.has-lint
 	$(RUN) ruff check

@@ -35,7 +35,7 @@ class Side(Protocol):
         """Sets up a run of PCD from scratch, at the machine's sizes. Gives a way to run it."""
 
     def learning(self, k: int, batch: int) -> tuple[Callable[[Array, float], object], Parameters]:
-        """The same, as ways to make one update on some rows at some rate, and to read the result."""
+        """The same, as ways to make one update on some rows at a rate, and to read the result."""
 
 
 def serve(sides: Mapping[str, Callable[[dict[str, Array]], Any]]) -> None:

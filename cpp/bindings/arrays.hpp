@@ -7,6 +7,7 @@
 #include <pybind11/stl.h>
 
 #include <tuple>
+#include <utility>
 #include <vector>
 
 #include "model/stack.hpp"
@@ -32,6 +33,15 @@ inline void require(bool condition, const char* message) {
 
 inline void require_rows(const ConstMatrixView& rows, Index width) {
     require(rows.cols() == width, "the rows do not fit the machine");
+}
+
+// The rank, and the number of ranks.
+using RankAndRanks = std::pair<Index, Index>;
+constexpr RankAndRanks kAlone{0, 1};
+
+inline Share to_share(RankAndRanks place) {
+    require(0 <= place.first && place.first < place.second, "there is no such rank");
+    return {place.first, place.second};
 }
 
 inline RBM to_machine(MachineArrays arrays) {

@@ -24,14 +24,14 @@ inline void bind_likelihood(py::module_& module) {
 
     py::class_<Annealing>(module, "Annealing", py::module_local())
         .def(py::init([](MachineArrays machine, const RowVector& base_rates, float bend,
-                         Index chains, Index threads) {
+                         Index chains, Index threads, RankAndRanks share) {
                  RBM rbm = to_machine(std::move(machine));
                  require(base_rates.size() == rbm.visible_units() && chains > 0,
                          "the rates do not fit the machine");
                  return std::make_unique<Annealing>(std::move(rbm), base_rates, bend, chains,
-                                                    threads);
+                                                    threads, to_share(share));
              }),
-             "machine"_a, "base_rates"_a, "bend"_a, "chains"_a, "threads"_a)
+             "machine"_a, "base_rates"_a, "bend"_a, "chains"_a, "threads"_a, "share"_a = kAlone)
         .def(
             "start",
             [](Annealing& annealing, const Matrix& rows, float beta, std::uint64_t seed,

@@ -10,13 +10,12 @@ inline void bind_random(py::module_& module) {
         .value("POSITIVE_HIDDEN", Purpose::kPositiveHidden)
         .value("NEGATIVE_VISIBLE", Purpose::kNegativeVisible)
         .value("UPWARD_PASS", Purpose::kUpwardPass)
-        .value("BINARIZE", Purpose::kBinarize)
-        .value("HOLD_OUT", Purpose::kHoldOut);
+        .value("BINARIZE", Purpose::kBinarize);
 
     module.def(
         "epoch_order",
         [](std::uint64_t seed, Index layer, Index epoch, Index rows) {
-            std::vector<Index> order(rows);
+            std::vector<RowNumber> order(rows);
             draw_order(order, Key(seed) / Purpose::kShuffle / layer / epoch);
             return order;
         },

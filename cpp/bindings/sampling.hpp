@@ -34,12 +34,12 @@ inline void bind_sampling(py::module_& module) {
              "seed"_a, "threads"_a, "base_rates"_a = RowVector())
         .def(
             "start",
-            [](StackSampler& sampler, Matrix rows, Index batch) {
+            [](StackSampler& sampler, Matrix rows, Index batch, RankAndRanks share) {
                 require(rows.rows() > 0 && rows.cols() == sampler.visible_units(),
                         "the rows do not fit the stack");
-                sampler.start(std::move(rows), batch);
+                sampler.start(std::move(rows), batch, to_share(share));
             },
-            "rows"_a, "batch"_a, WithoutGil())
+            "rows"_a, "batch"_a, "share"_a = kAlone, WithoutGil())
         .def_property_readonly("replicas",
                                [](const StackSampler& sampler) { return sampler.top().replicas(); })
         .def("advance", &StackSampler::advance, "steps"_a, WithoutGil())

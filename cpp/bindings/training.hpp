@@ -1,19 +1,51 @@
 #pragma once
 
+#include <pybind11/functional.h>
+
+#include <algorithm>
+#include <limits>
+#include <optional>
+
 #include "bindings/arrays.hpp"
 #include "training/stacked_rbm.hpp"
 
 namespace rbm::bindings {
 
-inline Dataset to_dataset(const py::array& rows, Index width, bool redraw) {
+using ChosenRowNumbers = std::optional<Array<RowNumber>>;
+
+inline Dataset to_dataset(const py::array& rows, const ChosenRowNumbers& chosen, Index width,
+                          bool redraw) {
     const bool packed = py::isinstance<Array<std::uint8_t>>(rows);
     require(packed || py::isinstance<Array<float>>(rows),
             "rows must be contiguous uint8 or float32");
     require(rows.ndim() == 2 && rows.size() > 0 &&
                 rows.shape(1) == (packed ? ceil_div(width, 8) : width),
             "the rows do not have this width");
-    return {rows.shape(0), width, packed ? static_cast<const std::uint8_t*>(rows.data()) : nullptr,
-            packed ? nullptr : static_cast<const float*>(rows.data()), redraw};
+    require(rows.shape(0) <= std::numeric_limits<RowNumber>::max(), "there are too many rows");
+    Dataset data{rows.shape(0), width,
+                 packed ? static_cast<const std::uint8_t*>(rows.data()) : nullptr,
+                 packed ? nullptr : static_cast<const float*>(rows.data()), redraw};
+    if (!chosen) return data;
+    data.chosen = chosen->data();
+    data.rows = chosen->size();
+    require(
+        data.rows > 0 && *std::max_element(data.chosen, data.chosen + data.rows) < rows.shape(0),
+        "there is no such row");
+    return data;
+}
+
+using Exchange = std::function<void(Array<std::uint8_t> rows, std::uint32_t checksum)>;
+
+inline Team to_team(RankAndRanks share, Exchange exchange, std::function<void()> check) {
+    require(share.second == 1 || exchange, "ranks need a way to exchange their chains");
+    const auto as_array = [exchange = std::move(exchange)](void* rows, Index count, Index bytes,
+                                                           std::uint32_t checksum) {
+        const py::gil_scoped_acquire gil;
+        // With an owner, the array is a view.
+        exchange(Array<std::uint8_t>({count, bytes}, static_cast<std::uint8_t*>(rows), py::none()),
+                 checksum);
+    };
+    return {to_share(share), as_array, std::move(check)};
 }
 
 // The state's arrays by name, as views. Those of the machine in training last only while it is.
@@ -36,8 +68,16 @@ inline py::dict state_arrays(const py::object& owner) {
     add("visible_offsets", state.visible_offsets);
     add("hidden_offsets", state.hidden_offsets);
     add("drift", state.drift);
-    BitRows& chains = state.chains.visible;
-    arrays["chains"] = Array<Word>({chains.rows(), chains.words()}, chains[0], owner);
+    const auto add_states = [&](const char* name, BitRows& states) {
+        arrays[name] = Array<Word>({states.rows(), states.words()}, states[0], owner);
+    };
+    add_states("chains", state.chains.visible);
+    add_states("ladders.replicas", state.ladders.replicas().visible);
+    std::vector<Index>& places = state.ladders.places();
+    arrays["ladders.places"] =
+        Array<Index>(static_cast<Index>(places.size()), places.data(), owner);
+    arrays["ladders.betas"] =
+        Array<float>(state.ladders.rungs(), state.ladders.betas().data(), owner);
     return arrays;
 }
 
@@ -58,7 +98,9 @@ inline void bind_training(py::module_& module) {
 
     py::class_<StackedRBM>(module, "StackedRBM", py::module_local())
         .def(py::init([](const py::array& rows, Index width, bool redraw, const Recipe& recipe,
-                         Index threads, std::vector<MachineArrays> arrays) {
+                         Index threads, std::vector<MachineArrays> arrays,
+                         const ChosenRowNumbers& chosen, RankAndRanks share, Exchange exchange,
+                         std::function<void()> check) {
                  require(!recipe.machines.empty() && recipe.batch_size > 0 && recipe.chains > 0,
                          "the recipe is empty");
                  require(arrays.size() <= recipe.machines.size(), "there are too many machines");
@@ -71,11 +113,22 @@ inline void bind_training(py::module_& module) {
                                  trained.back().hidden_units() == hidden,
                              "a trained machine does not fit the recipe");
                  }
-                 return std::make_unique<StackedRBM>(to_dataset(rows, width, redraw), recipe,
-                                                     std::move(trained), threads);
+                 return std::make_unique<StackedRBM>(
+                     to_dataset(rows, chosen, width, redraw), recipe, std::move(trained), threads,
+                     to_team(share, std::move(exchange), std::move(check)));
              }),
              "rows"_a.noconvert(), "width"_a, "redraw"_a, "recipe"_a, "threads"_a,
-             "trained"_a = py::tuple(), py::keep_alive<1, 2>())
+             "trained"_a = py::tuple(), "chosen"_a.noconvert() = py::none(), "share"_a = kAlone,
+             "exchange"_a = py::none(), "check"_a = py::none(), py::keep_alive<1, 2>(),
+             py::keep_alive<1, 8>())
+        .def_property_readonly("layer", [](StackedRBM& stack) { return stack.state().layer; })
+        .def_property_readonly("update", [](StackedRBM& stack) { return stack.state().update; })
+        .def(
+            "resume",
+            [](StackedRBM& stack, Index update) {
+                require(stack.resume(update), "there is no such update");
+            },
+            "update"_a)
         .def("unsupervised_train", &StackedRBM::unsupervised_train, "most_updates"_a, WithoutGil())
         .def(
             "begin_machine",

@@ -23,6 +23,14 @@ constexpr Range even_share(Index length, Index pieces, Index piece) {
                           : Range{piece * base + longer, base};
 }
 
+// One of the processes that share out some chains.
+struct Share {
+    Index rank = 0;
+    Index ranks = 1;
+
+    [[nodiscard]] constexpr Range of(Index length) const { return even_share(length, ranks, rank); }
+};
+
 // Piece number `piece` when all but the last are `size` long.
 constexpr Range fixed_share(Index length, Index size, Index piece) {
     const Index first = piece * size;

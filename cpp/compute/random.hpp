@@ -26,7 +26,6 @@ enum class Purpose : std::uint8_t {
     kExchange,
     kRungs,
     kAnnealing,
-    kHoldOut,
 };
 
 constexpr std::uint64_t kGoldenGamma = 0x9E3779B97F4A7C15U;

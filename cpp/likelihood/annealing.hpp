@@ -14,8 +14,9 @@ namespace rbm {
 
 class Annealing {
 public:
+    // Results hold for the chains of `share` alone.
     Annealing(RBM rbm, const RowVector& base_rates, float bend_strength, Index chains,
-              Index threads)
+              Index threads, Share share = {})
         : pool_(threads),
           rbm_(std::move(rbm)),
           path_(rbm_, base_rates, bend_strength),
@@ -24,7 +25,7 @@ public:
           streams_(chains),
           terms_(chains),
           log_weights_(chains),
-          blocks_(chains, pool_.size()),
+          blocks_(chains, pool_.size(), share),
           engines_(pool_.per_worker([&] {
               return FlipEngine(rbm_.visible_units(), rbm_.hidden_units(), blocks_.capacity());
           })) {

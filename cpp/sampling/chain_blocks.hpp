@@ -17,9 +17,11 @@ namespace rbm {
 
 class ChainBlocks {
 public:
-    ChainBlocks(Index most_chains, Index threads)
-        : most_chains_(most_chains),
-          blocks_(std::min(most_chains, threads * ceil_div(most_chains, threads * kUsualSize))) {
+    // The blocks cover this rank's share of the chains.
+    ChainBlocks(Index most_chains, Index threads, Share share = {})
+        : share_(share),
+          most_chains_(ceil_div(most_chains, share.ranks)),
+          blocks_(std::min(most_chains_, threads * ceil_div(most_chains_, threads * kUsualSize))) {
         resize();
     }
 
@@ -35,10 +37,11 @@ public:
     template <class Work>
     void run(Index number, Index chains, const Work& work) {
         Block& block = blocks_[number];
-        const auto edge = [&](double share) {
-            return static_cast<Index>(std::lround(share * static_cast<double>(chains)));
+        const Range own = share_.of(chains);
+        const auto edge = [&](double part) {
+            return own.first + std::lround(part * static_cast<double>(own.count));
         };
-        const Index first = number == 0 ? 0 : edge(blocks_[number - 1].end);
+        const Index first = number == 0 ? own.first : edge(blocks_[number - 1].end);
         const Index size = edge(block.end) - first;
         if (size == 0) return;
         const auto started = std::chrono::steady_clock::now();
@@ -69,6 +72,7 @@ private:
         double speed = 0;  // chains a second
     };
 
+    Share share_;
     Index most_chains_;
     std::vector<Block> blocks_;
 };

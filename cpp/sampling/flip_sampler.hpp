@@ -16,10 +16,10 @@ public:
         rounded_.round_for_sampling(pool, rbm, 1 / temperature);
     }
 
-    void start(Matrix visible, Key key) override {
+    void start(Matrix visible, Key key, Share share) override {
         const Index count = visible.rows();
         chains_ = Chains::from_visible(pool_, rbm_, visible, key / Purpose::kStart, temperature_);
-        blocks_ = ChainBlocks(count, pool_.size());
+        blocks_ = ChainBlocks(count, pool_.size(), share);
         engines_ = pool_.per_worker([&] {
             return FlipEngine(rbm_.visible_units(), rbm_.hidden_units(), blocks_.capacity());
         });

@@ -40,6 +40,9 @@ public:
     [[nodiscard]] const std::vector<float>& betas() const { return betas_; }
     Chains& replicas() { return replicas_; }
 
+    // The replica on each rung of each ladder. After changing these, call set_betas().
+    std::vector<Index>& places() { return replica_at_; }
+
     [[nodiscard]] Index replica_at(Index ladder, Index rung) const {
         return replica_at_[ladder * rungs() + rung];
     }

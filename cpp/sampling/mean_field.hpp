@@ -21,7 +21,7 @@ public:
     MeanField(ThreadPool& pool, const RBM& rbm, float temperature)
         : pool_(pool), rbm_(rbm), temperature_(temperature) {}
 
-    void start(Matrix visible, Key /*key*/) override {
+    void start(Matrix visible, Key /*key*/, Share /*share*/) override {
         visible_ = std::move(visible);
         hidden_.setZero(visible_.rows(), rbm_.hidden_units());
     }

@@ -12,8 +12,9 @@ public:
     Sampler& operator=(const Sampler&) = delete;
     virtual ~Sampler() = default;
 
-    // Starts one chain at each row. All its draws come from streams under `key`.
-    virtual void start(Matrix visible, Key key) = 0;
+    // Starts one chain at each row. All its draws come from streams under `key`. Chains outside
+    // `share` may stay where they start.
+    virtual void start(Matrix visible, Key key, Share share) = 0;
 
     // How the steps are divided between calls does not change the result.
     virtual void advance(Index steps) = 0;

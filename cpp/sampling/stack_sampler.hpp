@@ -45,14 +45,15 @@ public:
     [[nodiscard]] const Sampler& top() const { return *top_; }
 
     // Starts batch number `batch` of chains: each unit is on with the probability in `rows`.
-    void start(Matrix rows, Index batch) {
+    // What is seen later holds for the chains of `share` alone.
+    void start(Matrix rows, Index batch, Share share = {}) {
         key_ = seed_ / batch;
         chains_ = rows.rows();
         steps_ = 0;
         draw_states(rows, key_ / Purpose::kStart);
         top_->start(
             stack_.pass_up(pool_, std::move(rows), below_, pass(key_ / Purpose::kUpwardPass)),
-            key_ / Purpose::kChain);
+            key_ / Purpose::kChain, share);
     }
 
     void advance(Index steps) {

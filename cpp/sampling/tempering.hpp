@@ -32,17 +32,21 @@ public:
     void seed(Key key, Range ladders) {
         streams_.seed(key / Purpose::kChain, replicas_of(ladders));
         offers_.seed(key / Purpose::kExchange, ladders);
+        refusals_.middleRows(ladders.first, ladders.count).setZero();
     }
 
-    // Takes the steps with these numbers. Different ladders may run at the same time.
-    void run(FlipEngine& engine, const RoundedRBM& rbm, Ladders& state, Range ladders,
-             Range steps) {
+    Matrix& refusals() { return refusals_; }
+
+    // Takes the steps with these numbers while going_on(). Different ladders may run at once.
+    template <class GoingOn>
+    void run(FlipEngine& engine, const RoundedRBM& rbm, Ladders& state, Range ladders, Range steps,
+             const GoingOn& going_on) {
         const Index groups = ceil_div(ladders.count, kGroup / rungs_);
-        for (Index number = 0; number < groups; ++number) {
+        for (Index number = 0; number < groups && going_on(); ++number) {
             Range group = even_share(ladders.count, groups, number);
             group.first += ladders.first;
             engine.attach(rbm, replicas_of(group));
-            for (Index step = steps.first; step < steps.first + steps.count; ++step) {
+            for (Index step = steps.first; step < steps.first + steps.count && going_on(); ++step) {
                 path_.sweep(engine, rbm, state.replicas(), streams_, terms_);
                 for (Index ladder = group.first; ladder < group.first + group.count; ++ladder) {
                     offer_exchanges(state, ladder, step % 2);

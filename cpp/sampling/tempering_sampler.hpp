@@ -25,20 +25,21 @@ public:
         set_rungs(key);
     }
 
-    void start(Matrix visible, Key key) override {
+    void start(Matrix visible, Key key, Share share) override {
         chains_ = Chains::from_visible(pool_, rbm_, visible, key / Purpose::kStart, 1);
         ladders_ = Ladders(chains_);
         if (!betas_.empty()) ladders_.set_betas(betas_);
         tempering_.emplace(rbm_, base_rates_, chains_.count(), ladders_.rungs());
         tempering_->seed(key, {0, chains_.count()});
-        blocks_ = ChainBlocks(chains_.count(), pool_.size());
+        blocks_ = ChainBlocks(chains_.count(), pool_.size(), share);
         steps_ = 0;
     }
 
     void advance(Index steps) override {
         pool_.for_each(blocks_.count(), [&](Index number, Index worker) {
             blocks_.run(number, chains_.count(), [&](Range block) {
-                tempering_->run(engines_[worker], rounded_, ladders_, block, {steps_, steps});
+                tempering_->run(engines_[worker], rounded_, ladders_, block, {steps_, steps},
+                                [] { return true; });
                 ladders_.copy_samples(block, chains_);
             });
         });
@@ -59,7 +60,7 @@ private:
     void set_rungs(Key key) {
         Matrix noise = Matrix::Constant(kTrialLadders, rbm_.visible_units(), 0.5F);
         draw_states(noise, key / Purpose::kLastDraw);
-        start(std::move(noise), key);
+        start(std::move(noise), key, Share());
         for (Index round = 0; round < kRounds; ++round) {
             advance(kStepsPerRound);
             tempering_->adapt(ladders_, round < kRounds / 2 ? 0.7F : 0.2F);

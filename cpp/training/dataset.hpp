@@ -8,16 +8,20 @@
 
 namespace rbm {
 
+// Narrow, since an epoch's order is all the memory that a mapped data set takes.
+using RowNumber = std::uint32_t;
+
 struct Dataset {
     Index rows;
     Index width;
     const std::uint8_t* packed;  // eight units a byte, lowest bit first, each row in whole bytes
     const float* levels;         // in place of `packed`: values in [0, 1]
     bool redraw;                 // levels are probabilities, drawn from afresh at each visit
+    const RowNumber* chosen = nullptr;  // where the rows are, if they are not all that is stored
 };
 
 // Fills `order` with a random permutation.
-inline void draw_order(std::vector<Index>& order, Key key) {
+inline void draw_order(std::vector<RowNumber>& order, Key key) {
     ScalarStream stream(key);
     std::iota(order.begin(), order.end(), 0);
     for (auto i = static_cast<Index>(order.size()) - 1; i > 0; --i) {
@@ -46,7 +50,8 @@ public:
         const Index bytes = ceil_div(data_.width, 8);
         const Index last = batch.bits.words() - 1;
         for (Index i = 0; i < share.count; ++i) {
-            const Index row = order_[share.first + i];
+            const RowNumber number = order_[share.first + i];
+            const Index row = data_.chosen == nullptr ? number : data_.chosen[number];
             if (batch.binary) {
                 std::memcpy(batch.bits[i], data_.packed + row * bytes, bytes);
                 batch.bits[i][last] &= valid_bits(data_.width, last);
@@ -62,7 +67,7 @@ private:
     Index batches_;
     Key key_;
     Index epoch_ = -1;
-    std::vector<Index> order_;
+    std::vector<RowNumber> order_;
 };
 
 }  // namespace rbm

@@ -3,29 +3,31 @@
 // batch. Under `tempering` each is a whole ladder (Desjardins and others 2010).
 #pragma once
 
-#include <optional>
 #include <vector>
 
-#include "sampling/tempering.hpp"
 #include "training/centred_step.hpp"
 #include "training/learning_rule.hpp"
+#include "training/negative_phase.hpp"
 
 namespace rbm {
 
 class GibbsRule final : public LearningRule {
 public:
-    GibbsRule(ThreadPool& pool, const Recipe& recipe, const RBM& rbm, Index largest_batch)
+    GibbsRule(ThreadPool& pool, const Recipe& recipe, const Team& team, const RBM& rbm,
+              Index largest_batch)
         : pool_(pool),
           recipe_(recipe),
+          alone_(team.share.ranks == 1),
           most_chains_(recipe.method == Method::kCd ? largest_batch : recipe.chains),
           rounded_(rbm.visible_units(), rbm.hidden_units()),
-          streams_(most_chains_),
-          negative_(most_chains_, pool.size()),
-          positive_(largest_batch, pool.size()),
+          negative_phase_(recipe, team, most_chains_),
+          own_chains_(most_chains_, pool.size(), team.share),
+          all_chains_(most_chains_, pool.size()),
+          batch_rows_(largest_batch, pool.size()),
           engines_(pool.per_worker([&] {
               return FlipEngine(
                   rbm.visible_units(), rbm.hidden_units(),
-                  std::max({negative_.capacity(), positive_.capacity(),
+                  std::max({own_chains_.capacity(), all_chains_.capacity(), batch_rows_.capacity(),
                             recipe.method == Method::kTempering ? Tempering::kGroup : 0}));
           })),
           correlations_(rbm.hidden_units(), most_chains_, largest_batch),
@@ -44,15 +46,13 @@ public:
         state.drift = RowVector::Zero(rates.size());
         state.hidden_offsets = RowVector::Constant(rbm.hidden_units(), 0.5F);
         state.chains = Chains(most_chains_, rbm.visible_units(), rbm.hidden_units());
-        if (recipe_.method != Method::kTempering) return;
-        state.ladders = Ladders(state.chains);
-        tempering_.emplace(rbm, rates, most_chains_, state.ladders.rungs());
+        negative_phase_.start(state);
     }
 
     // Chains from anywhere but the data could take long to find a trained machine's modes.
     void take_over(TrainingState& state, Batch& batch) override {
         restart_chains(state, batch);
-        if (tempering_) state.ladders = Ladders(state.chains);
+        negative_phase_.start(state);
         batch.unpack();
         Matrix hidden(batch.size, state.machine().hidden_units());
         state.machine().map_into_hidden(pool_, batch.values(), hidden);
@@ -61,27 +61,19 @@ public:
 
     void train_cd(TrainingState& state, Batch& batch) override {
         const Index chains = recipe_.method == Method::kCd ? batch.size : most_chains_;
-        if (recipe_.method == Method::kCd || (!tempering_ && chains_are_trapped(state, batch))) {
+        if (recipe_.method == Method::kCd ||
+            (recipe_.method == Method::kPcd && chains_are_trapped(state, batch))) {
             restart_chains(state, batch);
         }
         rounded_.round(pool_, state.machine());
         correlations_.begin(state.chains.visible, chains, batch);
-
-        // The two phases are independent, so the short positive tasks fill the gaps that the long
-        // negative ones leave.
-        const Index tasks = negative_.count() + (batch.binary ? positive_.count() : 0);
-        pool_.for_each(tasks, [&](Index task, Index worker) {
-            FlipEngine& engine = engines_[worker];
-            if (task < negative_.count()) {
-                negative_.run(task, chains,
-                              [&](Range block) { negative_phase(engine, state, block); });
-            } else {
-                positive_.run(task - negative_.count(), batch.size,
-                              [&](Range rows) { positive_phase(engine, batch, rows); });
-            }
-        });
-        negative_.resize();
-        if (tempering_) tempering_->adapt(state.ladders, kRungRate);
+        negative_phase_.remember(state);
+        try {
+            run_both_phases(state, batch, chains);
+        } catch (...) {
+            negative_phase_.undo(state);
+            throw;
+        }
         if (!batch.binary) {
             state.machine().map_into_hidden(pool_, batch.values(), correlations_.grey_hidden());
             correlations_.record_grey_data();
@@ -92,8 +84,6 @@ public:
     }
 
 private:
-    static constexpr float kRungRate = 0.1F;
-
     // Chains that have all fallen into one mode give a gradient that deepens it without end. Then
     // their means stay far from the data's: by two standard errors, and a sixth of a deviation.
     [[nodiscard]] bool chains_are_trapped(const TrainingState& state, const Batch& batch) const {
@@ -110,26 +100,42 @@ private:
         state.drift.setZero();
     }
 
-    void positive_phase(FlipEngine& engine, const Batch& batch, Range rows) {
+    // The two are independent, so the short positive tasks fill the gaps that the long negative
+    // ones leave. A rank on its own records its chains while their fields are at hand.
+    void run_both_phases(TrainingState& state, const Batch& batch, Index chains) {
+        const Index tasks = own_chains_.count() + (batch.binary ? batch_rows_.count() : 0);
+        pool_.for_each(tasks, [&](Index task, Index worker) {
+            FlipEngine& engine = engines_[worker];
+            if (task >= own_chains_.count()) {
+                batch_rows_.run(task - own_chains_.count(), batch.size,
+                                [&](Range rows) { record_data(engine, batch, rows); });
+                return;
+            }
+            own_chains_.run(task, chains, [&](Range block) {
+                negative_phase_.advance(engine, rounded_, state, block, worker);
+                if (alone_) record_chains(engine, state);
+            });
+        });
+        own_chains_.resize();
+        negative_phase_.finish(state, chains);
+        if (alone_) return;
+        pool_.for_each(all_chains_.count(), [&](Index task, Index worker) {
+            all_chains_.run(task, chains, [&](Range block) {
+                engines_[worker].attach(rounded_, block);
+                record_chains(engines_[worker], state);
+            });
+        });
+    }
+
+    void record_data(FlipEngine& engine, const Batch& batch, Range rows) {
         engine.hidden_fields.attach(rounded_.up(), rows);
         engine.hidden_fields.follow(batch.bits, [&](Index row, Index word, const auto& fields) {
             correlations_.record_data(row, word, fields);
         });
     }
 
-    void negative_phase(FlipEngine& engine, TrainingState& state, Range block) {
-        const Key key = state.key(recipe_.seed, Purpose::kChain);
-        if (tempering_) {
-            tempering_->seed(key, block);
-            tempering_->run(engine, rounded_, state.ladders, block,
-                            {state.update * recipe_.sweeps, recipe_.sweeps});
-            state.ladders.copy_samples(block, state.chains);
-            engine.attach(rounded_, block);
-        } else {
-            streams_.seed(key, block);
-            engine.attach(rounded_, block);
-            engine.sweep(state.chains, streams_, recipe_.sweeps);
-        }
+    // Those that the engine is attached to.
+    void record_chains(FlipEngine& engine, const TrainingState& state) {
         engine.hidden_fields.follow(state.chains.visible,
                                     [&](Index chain, Index word, const auto& fields) {
                                         correlations_.record_chain(chain, word, fields);
@@ -138,15 +144,16 @@ private:
 
     ThreadPool& pool_;
     const Recipe& recipe_;
+    bool alone_;
     Index most_chains_;
     RoundedRBM rounded_;
-    ChainStreams<VectorStream> streams_;
-    ChainBlocks negative_;             // of the chains
-    ChainBlocks positive_;             // of the batch
+    NegativePhase negative_phase_;
+    ChainBlocks own_chains_;
+    ChainBlocks all_chains_;
+    ChainBlocks batch_rows_;
     std::vector<FlipEngine> engines_;  // one for each worker
     Correlations correlations_;
     CentredStep step_;
-    std::optional<Tempering> tempering_;
 };
 
 }  // namespace rbm

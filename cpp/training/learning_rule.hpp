@@ -21,7 +21,8 @@ public:
     // data.
     virtual void take_over(TrainingState& /*state*/, Batch& /*batch*/) {}
 
-    // One step of contrastive divergence on one batch.
+    // One step of contrastive divergence on one batch. If the Team throws, the state is left fit to
+    // make the same step again.
     virtual void train_cd(TrainingState& state, Batch& batch) = 0;
 };
 

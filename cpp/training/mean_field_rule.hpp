@@ -1,17 +1,21 @@
-// `--method mean-field`: the first article's train_cd, on the dense engine.
+// `--method mean-field`: the first article's train_cd, on the dense engine. Ranks share none of its
+// work: each does all of it.
 #pragma once
 
 #include "sampling/mean_field.hpp"
 #include "training/learning_rule.hpp"
 #include "training/recipe.hpp"
+#include "training/team.hpp"
 
 namespace rbm {
 
 class MeanFieldRule final : public LearningRule {
 public:
-    MeanFieldRule(ThreadPool& pool, const Recipe& recipe, const RBM& rbm, Index largest_batch)
+    MeanFieldRule(ThreadPool& pool, const Recipe& recipe, const Team& team, const RBM& rbm,
+                  Index largest_batch)
         : pool_(pool),
           recipe_(recipe),
+          interruption_(team),
           positive_hidden_(largest_batch, rbm.hidden_units()),
           negative_visible_(largest_batch, rbm.visible_units()),
           negative_hidden_(largest_batch, rbm.hidden_units()) {}
@@ -31,7 +35,10 @@ public:
 
         rbm.sample_hidden(pool_, v_plus, h_plus, state.key(recipe_.seed, Purpose::kPositiveHidden));
         rbm.sample_visible(pool_, v_minus, h_plus, kKeepProbabilities);
-        iterate_mean_field(pool_, rbm, v_minus, h_minus, recipe_.sweeps);
+        for (Index i = 0; i < recipe_.sweeps && !interruption_.pending(0); ++i) {
+            iterate_mean_field(pool_, rbm, v_minus, h_minus, 1);
+        }
+        interruption_.throw_if_pending();
         rbm.sample_hidden(pool_, v_minus, h_minus, kKeepProbabilities);
         rbm.sample_visible(pool_, v_minus, h_minus,
                            state.key(recipe_.seed, Purpose::kNegativeVisible));
@@ -55,6 +62,7 @@ public:
 private:
     ThreadPool& pool_;
     const Recipe& recipe_;
+    Interruption interruption_;
     Matrix positive_hidden_;
     Matrix negative_visible_;
     Matrix negative_hidden_;

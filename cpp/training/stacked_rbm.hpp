@@ -13,8 +13,10 @@ namespace rbm {
 class StackedRBM {
 public:
     // The data must outlive this object. The first machines start as `trained`, and the rest anew.
-    StackedRBM(const Dataset& data, Recipe recipe, std::vector<RBM> trained, Index threads)
+    StackedRBM(const Dataset& data, Recipe recipe, std::vector<RBM> trained, Index threads,
+               Team team = {})
         : pool_(threads),
+          team_(std::move(team)),
           data_(data),
           recipe_(std::move(recipe)),
           trained_(std::move(trained)),
@@ -39,6 +41,7 @@ public:
 
     // Makes up to `most_updates` updates, all of one machine, and returns how many. How a run is
     // divided between calls does not change its result. Throws WeightsTooLarge if it diverges.
+    // After anything that the Team throws, the state is that of the last whole update.
     Index unsupervised_train(Index most_updates) {
         if (most_updates > 0 && layer_finished() && !finished()) begin_machine(state_.layer + 1);
         Index made = 0;
@@ -48,6 +51,15 @@ public:
             if (state_.update % kUpdatesPerCheck == 0 || layer_finished()) check_parameters();
         }
         return made;
+    }
+
+    // Goes on after so many of this machine's updates, once the state's arrays have been filled in
+    // from a checkpoint. Returns whether the machine has that many.
+    bool resume(Index update) {
+        if (update < 0 || update > recipe_.machines[state_.layer].updates) return false;
+        state_.update = update;
+        state_.ladders.set_betas(std::vector(state_.ladders.betas()));
+        return true;
     }
 
     void set_weight_decay(float decay) { recipe_.machines[state_.layer].weight_decay = decay; }
@@ -89,9 +101,9 @@ private:
         input_ = std::make_unique<LayerInput>(pool_, data_, recipe_, state_.stack, state_.layer);
         const Index batch = input_->largest_batch();
         if (recipe_.method == Method::kMeanField) {
-            rule_ = std::make_unique<MeanFieldRule>(pool_, recipe_, state_.machine(), batch);
+            rule_ = std::make_unique<MeanFieldRule>(pool_, recipe_, team_, state_.machine(), batch);
         } else {
-            rule_ = std::make_unique<GibbsRule>(pool_, recipe_, state_.machine(), batch);
+            rule_ = std::make_unique<GibbsRule>(pool_, recipe_, team_, state_.machine(), batch);
         }
         state_.base_rates.push_back(input_->base_rates());
         rule_->initialise(state_);
@@ -114,6 +126,7 @@ private:
     }
 
     ThreadPool pool_;
+    Team team_;
     Dataset data_;
     Recipe recipe_;
     std::vector<RBM> trained_;

@@ -3,6 +3,7 @@
 import os
 import signal
 import sys
+import traceback
 from contextlib import suppress
 from typing import NoReturn
 
@@ -11,31 +12,27 @@ from click.shell_completion import shell_complete
 
 from rbmcli._commands.console import say
 from rbmcli._commands.group import rbm
+from rbmcli._system import mpi, signals
 from rbmcli._system.errors import RbmError
+from rbmcli._system.ranks import Ending, RankFailed
 
 _COMPLETION = "_RBM_COMPLETE"
-
-
-class _Signalled(BaseException):
-    """Unwinds the stack, so that a half-written file is removed."""
-
-
-def _on_signal(number: int, _frame: object) -> NoReturn:
-    raise _Signalled(number)
 
 
 def main() -> NoReturn:
     # The core has its own threads, and NumPy's would compete with them.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     try:
-        for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGUSR1):
-            if signal.getsignal(number) != signal.SIG_IGN:  # as under nohup
-                signal.signal(number, _on_signal)
-        status = _run()
-    except _Signalled as stop:
-        status = 128 + stop.args[0]
-    except BrokenPipeError:
-        status = 128 + signal.SIGPIPE
+        signals.install()
+        ending = _run()
+        signals.defer_for_good()
+    except signals.Signalled as stop:
+        signals.defer_for_good()
+        ending = Ending(stop.status)
+    if ending.status != 0 and "--mpi" in sys.argv:
+        with suppress(RbmError):
+            mpi.join()  # the other ranks may be waiting for this one
+    status = mpi.world().end(ending, _say_last)
     if status != 0:
         # Output that could not be written is still buffered, and would fail again at exit.
         with suppress(OSError):
@@ -43,34 +40,41 @@ def main() -> NoReturn:
     sys.exit(status)
 
 
-def _run() -> int:
+def _run() -> Ending:
     # Not rbm.main(), which ends with status 1 after Ctrl-C and after a closed pipe.
     try:
         if instruction := os.environ.get(_COMPLETION):
-            return shell_complete(rbm, {}, "rbm", _COMPLETION, instruction)
+            return Ending(shell_complete(rbm, {}, "rbm", _COMPLETION, instruction))
         with rbm.make_context("rbm", sys.argv[1:]) as context:
             rbm.invoke(context)
     except click.exceptions.Exit as done:
-        return done.exit_code
+        return Ending(done.exit_code)
     except click.exceptions.NoArgsIsHelpError as error:
-        error.show()
-        return error.exit_code
+        with suppress(OSError):
+            error.show()
+        return Ending(error.exit_code)
     except click.UsageError as error:
         command = error.ctx.command_path if error.ctx else "rbm"
-        say(f"{error.format_message()} See `{command} --help`.")
-        return error.exit_code
+        return Ending(error.exit_code, f"{error.format_message()} See `{command} --help`.")
     except RbmError as error:
-        say(str(error))
-        return error.status
+        return Ending(error.status, str(error))
+    except RankFailed:
+        return Ending(1)
     except MemoryError:
-        say("out of memory. Ask for fewer units, chains or pixels, or allow more.")
-        return 1
+        return Ending(1, "out of memory. Ask for fewer units, chains or pixels, or allow more.")
     except BrokenPipeError:
-        raise
+        return Ending(128 + signal.SIGPIPE)
     except OSError as error:
-        say(f"{error.strerror or error}.")
-        return 1
-    return 0
+        return Ending(1, f"{error.strerror or error}.")
+    except Exception:  # a bug, which must still end the other ranks
+        traceback.print_exc()
+        return Ending(1)
+    return Ending(0)
+
+
+def _say_last(text: str) -> None:
+    with suppress(OSError):
+        say(text)
 
 
 if __name__ == "__main__":

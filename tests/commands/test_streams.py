@@ -90,7 +90,8 @@ def test_a_signal_ends_training_with_its_status_and_nothing_lost(model, number):
         process.send_signal(number)
         assert b"Traceback" not in process.communicate(timeout=30)[1]
     assert process.returncode == 128 + number
-    assert sorted(path.name for path in Path().iterdir()) == ["faces", "model.safetensors"]
+    names = sorted(path.name for path in Path().iterdir())
+    assert names == ["faces", "model.safetensors", "model.safetensors.checkpoint"]
     assert Path("model.safetensors").read_bytes() == model
 
 

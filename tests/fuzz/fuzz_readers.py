@@ -17,6 +17,7 @@ from pathlib import Path
 import atheris
 import numpy as np
 from PIL import Image
+from rbmcli._data.training_set import collect, survey_all
 
 from rbmcli._data.binarization import TWO_VALUED, Binarization
 from rbmcli._data.columns import Columns
@@ -27,7 +28,6 @@ from rbmcli._data.request import PreprocessingRequest, ReadingRequest
 from rbmcli._data.shape import Shape
 from rbmcli._data.sources import Sources
 from rbmcli._data.tables.names import write_name
-from rbmcli._data.training_set import collect, survey_all
 from rbmcli._system.errors import RbmError
 from rbmcli._system.reporter import Reporter
 from support.tables import write_table

@@ -206,6 +206,29 @@ Matrix whole_run(const Matrix& levels, bool redraw, Method method, Index threads
     return sum;
 }
 
+// An update that is given up, while other threads are in the middle of it, leaves no trace.
+void check_interruption(Size size) {
+    const Matrix levels = uniform(size.rows, size.visible, 0, 1);
+    for (const Method method : {Method::kPcd, Method::kTempering, Method::kMeanField}) {
+        const Recipe recipe{method, 3, size.rows, size.rows, 1, {{size.hidden, 2, 0.01F, 0}}};
+        const Dataset data{size.rows, size.visible, nullptr, levels.data(), true};
+        Team team;
+        team.check = [first = true]() mutable {
+            if (std::exchange(first, false)) throw std::runtime_error("stop");
+        };
+        StackedRBM calm(data, recipe, {}, 1);
+        StackedRBM disturbed(data, recipe, {}, 3, team);
+        calm.unsupervised_train(2);
+        try {
+            disturbed.unsupervised_train(2);
+        } catch (const std::runtime_error&) {
+            disturbed.unsupervised_train(2);
+        }
+        expect(calm.state().machine().weights == disturbed.state().machine().weights,
+               "an interrupted update", size);
+    }
+}
+
 void check_threads(Size size) {
     const Matrix levels = uniform(size.rows, size.visible, 0, 1);
     for (const Method method :

@@ -7,7 +7,7 @@ import click
 from rbmcli._commands import options, rows
 from rbmcli._data.request import METHODS
 
-_FORMATS = ("csv", "npy", "png")
+_FORMATS = ("csv", "npy", "png", "safetensors")
 
 
 @click.command()
@@ -28,7 +28,8 @@ def binarize(**given: Any) -> None:
     """Turn images, arrays or tables into rows of 0 and 1.
 
     DATA is files, folders or archives; - or a pipe is standard input.
-    .png gets a contact sheet, to see what training would.
+    .png gets a contact sheet, to see what training would. .safetensors gets rows packed eight to a
+    byte, which train can use without loading them.
 
     \b
       rbm binarize faces/ --out sheet.png

@@ -18,6 +18,7 @@ from rbmcli._library.requests import PartitionRequest
 @options.reading()
 @options.seed
 @options.threads
+@options.mpi
 @options.json
 @options.quiet
 def evaluate(**given: Any) -> None:
@@ -31,12 +32,14 @@ def evaluate(**given: Any) -> None:
     from rbmcli._library import evaluation_job
     from rbmcli._library.run import Run
 
+    run = Run.settle(given["seed"], given["threads"], Console(given["quiet"]), given["mpi"])
     report = evaluation_job.evaluate(
         given["data"],
         options.gather(ReadingRequest, given),
         given["model"],
         given["depth"],
         options.gather(PartitionRequest, given),
-        Run.settle(given["seed"], given["threads"], Console(given["quiet"])),
+        run,
     )
-    click.echo(report.render(given["as_json"]))
+    if run.ranks.leads:
+        click.echo(report.render(given["as_json"]))

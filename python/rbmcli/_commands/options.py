@@ -68,6 +68,7 @@ threads = click.option(
     type=Number(1, MOST_THREADS, whole=True),
     help="[default: OMP_NUM_THREADS, else the processors that this job may use]",
 )
+mpi = click.option("--mpi", is_flag=True, help="Make one run across the ranks of mpiexec or srun.")
 quiet = click.option("--quiet", "-q", is_flag=True, help="Print only errors and warnings.")
 json = click.option(
     "--json", "as_json", is_flag=True, help="Report as one JSON object on standard output."

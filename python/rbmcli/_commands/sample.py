@@ -50,6 +50,7 @@ _FORMATS = ("csv", "npy", "png", "gif", "webp")
 @options.reading()
 @options.seed
 @options.threads
+@options.mpi
 @options.quiet
 def sample(**given: Any) -> None:
     """Run chains from noise and write their states.
@@ -73,5 +74,5 @@ def sample(**given: Any) -> None:
         RowWriter(output, column_names=given["column_names"]),
         options.side_output(given, "trace", ("csv", "npy"), reports=False),
         may_draw=not (given["format"] or given["column_names"] or given["every"]),
-        run=Run.settle(given["seed"], given["threads"], Console(given["quiet"])),
+        run=Run.settle(given["seed"], given["threads"], Console(given["quiet"]), given["mpi"]),
     )

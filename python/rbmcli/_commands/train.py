@@ -12,6 +12,7 @@ from rbmcli._commands.value_types import COUNT, COUNT_OR_ZERO, LARGEST_FLOAT, Au
 from rbmcli._data.request import METHODS as BINARIZATIONS
 from rbmcli._data.request import ReadingRequest
 from rbmcli._library.requests import (
+    DEFAULT_CHECKPOINT_SECONDS,
     DEFAULT_MODEL,
     METHODS,
     PERSISTENT_METHODS,
@@ -93,11 +94,24 @@ _LENGTHS = AutoList(COUNT_OR_ZERO)
     help=f"The model file; - is standard output.  [default: {DEFAULT_MODEL}, "
     "with an older one kept as .bak]",
 )
+@click.option(
+    "--resume",
+    is_flag=True,
+    help="Go on from OUT.checkpoint if there is one, and do nothing if OUT is this run finished.",
+)
+@click.option(
+    "--checkpoint-every",
+    type=Number(0, LARGEST_FLOAT),
+    metavar="SECONDS",
+    help="A signal also writes a checkpoint.  "
+    f"[default: {DEFAULT_CHECKPOINT_SECONDS}, or more if they are slow to write]",
+)
 @click.option("--snapshots", type=COUNT, help="Also save N models, ever further apart in the run.")
 @click.option("--log", type=options.PATH, help="Write a line of JSON for each epoch to this file.")
 @options.plot("the learning curves")
 @options.seed
 @options.threads
+@options.mpi
 @options.json
 @options.quiet
 def train(**given: Any) -> None:
@@ -129,13 +143,14 @@ def train(**given: Any) -> None:
         "preprocessing": options.preprocessing_request(given["binarize"], given),
         "has_layers": config.source("layers") != ParameterSource.DEFAULT,
     }
+    run = Run.settle(given["seed"], given["threads"], Console(given["quiet"]), given["mpi"])
     record = train_to_file(
         options.gather(TrainingRequest, given | parts),
         options.side_output(given, "log", ("jsonl",), reports=given["as_json"]),
         options.side_output(given, "plot", options.PLOT_FORMATS, reports=given["as_json"]),
-        Run.settle(given["seed"], given["threads"], Console(given["quiet"])),
+        run,
     )
-    if given["as_json"]:
+    if given["as_json"] and run.ranks.leads:
         click.echo(json.dumps(record))
 
 

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rbmcli._data.columns import Columns
+from rbmcli._data.preprocessing import Preprocessing
 from rbmcli._system.errors import RbmError
 
 # Work on a block goes in pieces of about this many values, to keep its copies small.
@@ -30,6 +31,7 @@ class Block:
     columns: Columns | None = None  # of a table
     words: tuple[str, str] | None = None  # that stood for 0 and 1 in a table
     continues: bool = False  # the source of the block before
+    made_by: Preprocessing | None = None  # of packed rows, which are states already
 
     @classmethod
     def of_pictures(

@@ -47,7 +47,7 @@ class Converter:
 
     def rows(self, blocks: Iterable[Block]) -> Iterator[Rows]:
         for block in blocks:
-            states = self._as_states(block)
+            states = self._packed(block) if block.made_by else self._as_states(block)
             done = 0
             for piece in block.pieces():
                 missing = piece.missing()
@@ -59,6 +59,19 @@ class Converter:
                 else:
                     yield self._from_images(piece, self._settings.layout, missing is not None)
                 done += len(piece)
+
+    def _packed(self, block: Block) -> States:
+        own, theirs = self._settings, block.made_by
+        assert theirs is not None
+        self._check_width(block, own.width)
+        both_binarise = TWO_VALUED not in (own.binarization.method, theirs.binarization.method)
+        if both_binarise and (own.binarization, own.layout) != (theirs.binarization, theirs.layout):
+            self._warn(
+                "packed",
+                f"{block.source} was packed with other settings than the model's. To match them, "
+                "give `rbm binarize` --model.",
+            )
+        return np.ascontiguousarray(block.values).view(np.uint8)
 
     def _as_states(self, block: Block) -> States | None:
         """A block that is binary rows already. One source has one coding, never a mixture."""

@@ -31,6 +31,8 @@ def decide(
     survey: Survey, request: PreprocessingRequest, report: Reporter, visible: int | None = None
 ) -> Preprocessing:
     """`visible` is the first number of --layers, if there is one."""
+    if (packed := survey.first_packed) is not None and packed.made_by is not None:
+        return adopt(packed.made_by, packed.source, request, report, visible)
     coding = None if survey.has_pictures else coding_of(survey.values)
     table = survey.first_table
     if survey.shapes:
@@ -41,6 +43,25 @@ def decide(
     if table is None or table.columns is None or table.columns.is_plain:
         return settled
     return replace(settled, columns=table.columns)
+
+
+def adopt(
+    made_by: Preprocessing,
+    source: str,
+    request: PreprocessingRequest,
+    report: Reporter,
+    visible: int | None,
+) -> Preprocessing:
+    """That of packed rows, which can no longer be changed."""
+    if option := made_by.option_against(request):
+        raise UsageError(
+            f"{source}: was packed with other settings than {option} asks for. Leave that out, or "
+            "run `rbm binarize` on the raw data again."
+        )
+    if visible not in (None, made_by.width):
+        raise _mismatch(visible, f"rows of {made_by.width:,} values")
+    report.note(f"{source}: packed rows; binarisation: {made_by.binarization}")
+    return made_by
 
 
 def decide_from_all(

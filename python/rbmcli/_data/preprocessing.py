@@ -1,6 +1,6 @@
 """The settled way from the user's files to rows of visible units. A model carries it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 
 from rbmcli._data.binarization import TWO_VALUED, Binarization
 from rbmcli._data.coding import USUAL, ZERO_ONE, Coding
@@ -33,9 +33,13 @@ class Preprocessing:
         return self.layout is not None and self.table_shape not in (None, self.layout.shape)
 
     @property
+    def column_names(self) -> list[str]:
+        """Those of the units, if the data had any."""
+        return self.columns.names if self.columns and not self.resizes_tables else []
+
+    @property
     def unit_names(self) -> list[str]:
-        names = self.columns.names if self.columns and not self.resizes_tables else []
-        return names or [f"v{unit}" for unit in range(self.width)]
+        return self.column_names or [f"v{unit}" for unit in range(self.width)]
 
     def as_request(self) -> PreprocessingRequest:
         """The options that settle it again on the same data."""
@@ -49,6 +53,16 @@ class Preprocessing:
             self.table_shape,
             layout is not None and layout.transposed,
         )
+
+    def option_against(self, asked: PreprocessingRequest) -> str | None:
+        """The first option that is given, and is not as it was settled."""
+        own = self.as_request()
+        for field in fields(asked):
+            if getattr(asked, field.name) not in (field.default, getattr(own, field.name)):
+                return (
+                    "--binarize" if field.name == "method" else f"--{field.name.replace('_', '-')}"
+                )
+        return None
 
     def reading(self, request: ReadingRequest, missing_cells: bool = False) -> Reading:
         """How later files are read."""

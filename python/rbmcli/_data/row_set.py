@@ -1,8 +1,9 @@
-"""All the rows of a data set in memory, in the form that the core takes."""
+"""All the rows of a data set, in memory or mapped from a file, in the form that the core takes."""
 
 import hashlib
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,37 +13,65 @@ from rbmcli._data.block import PIECE_VALUES
 from rbmcli._data.converting import Rows
 
 
+class Fingerprint:
+    """Of rows as they are stored, taken a piece at a time."""
+
+    def __init__(self, rows: int, width: int) -> None:
+        self._digest = hashlib.sha256(f"{rows}x{width}".encode())
+        self.add = self._digest.update
+
+    def __str__(self) -> str:
+        return f"sha256:{self._digest.hexdigest()}"
+
+
 @dataclass(frozen=True)
 class RowSet:
-    rows: Units  # levels, or states packed eight to a byte, lowest bit first
+    stored: Units  # levels, or states packed eight to a byte, lowest bit first
     width: int
+    chosen: NDArray[np.uint32] | None = None  # the stored rows that are in the set, if not all
 
     @classmethod
     def collect(cls, pieces: Iterable[Rows], width: int) -> "RowSet":
-        arrays = [_packed(piece.units) for piece in pieces]
-        return cls(np.ascontiguousarray(np.concatenate(arrays)), width)
+        return cls._joined((piece.units for piece in pieces), width)
 
     @classmethod
     def of_states(cls, pieces: Iterable[Units], width: int) -> "RowSet":
         """Levels are drawn from once, in the same way every time."""
-        arrays, done = [], 0
-        for units in pieces:
-            if units.dtype != np.uint8:
-                units = draw_states(units.astype(np.float32), seed=0, first_row=done)
-            arrays.append(_packed(units))
-            done += len(units)
+
+        def states() -> Iterator[Units]:
+            done = 0
+            for units in pieces:
+                is_drawn = units.dtype == np.uint8
+                yield units if is_drawn else draw_states(units.astype(np.float32), 0, done)
+                done += len(units)
+
+        return cls._joined(states(), width)
+
+    @classmethod
+    def _joined(cls, pieces: Iterable[Units], width: int) -> "RowSet":
+        arrays = list(map(packed_units, pieces))
+        if len({array.dtype for array in arrays}) > 1:  # states among levels
+            arrays = [cls(array, width).levels() for array in arrays]
         return cls(np.ascontiguousarray(np.concatenate(arrays)), width)
 
     def __len__(self) -> int:
-        return len(self.rows)
+        return len(self.stored if self.chosen is None else self.chosen)
 
+    @cached_property
     def fingerprint(self) -> str:
-        digest = hashlib.sha256(f"{len(self)}x{self.width}".encode())
-        digest.update(self.rows.data)
-        return f"sha256:{digest.hexdigest()}"
+        fingerprint = Fingerprint(len(self), self.width)
+        for part in self._parts():
+            fingerprint.add(part.stored.data)
+        return str(fingerprint)
 
-    def take(self, chosen: slice | NDArray[np.intp]) -> "RowSet":
-        return RowSet(self.rows[chosen], self.width)
+    def take(self, rows: slice | NDArray[np.intp]) -> "RowSet":
+        """These rows, which are then all that is stored."""
+        return RowSet(self.stored[rows if self.chosen is None else self.chosen[rows]], self.width)
+
+    def where(self, wanted: NDArray[np.bool_]) -> "RowSet":
+        """Some of the rows, with no copy of them."""
+        numbers = np.arange(len(self), dtype=np.uint32) if self.chosen is None else self.chosen
+        return RowSet(self.stored, self.width, numbers[wanted])
 
     def spread(self, most: int) -> "RowSet":
         """Up to this many rows, from all through the set."""
@@ -50,22 +79,29 @@ class RowSet:
         return self.take(np.arange(count) * len(self) // count)
 
     def as_states(self) -> "RowSet":
-        return self if self.rows.dtype == np.uint8 else self.of_states(self.pieces(), self.width)
+        return self if self.stored.dtype == np.uint8 else self.of_states(self.pieces(), self.width)
+
+    def all_alike(self) -> bool:
+        first = self.take(slice(1)).stored
+        return all((part.stored == first).all() for part in self._parts())
 
     def levels(self) -> Levels:
-        rows = self.rows
+        rows = self.take(slice(None)).stored
         if rows.dtype == np.uint8:
             rows = np.unpackbits(rows.view(np.uint8), axis=1, count=self.width, bitorder="little")
         return rows.astype(np.float32)
 
     def pieces(self) -> Iterator[Levels]:
         """The levels, a few rows at a time."""
+        return (part.levels() for part in self._parts())
+
+    def _parts(self) -> Iterator["RowSet"]:
         rows = max(1, PIECE_VALUES // self.width)
-        for first in range(0, len(self), rows):
-            yield self.take(slice(first, first + rows)).levels()
+        return (self.take(slice(first, first + rows)) for first in range(0, len(self), rows))
 
 
-def _packed(units: Units) -> Units:
+def packed_units(units: Units) -> Units:
+    """States are packed, and levels stay as they are."""
     if units.dtype != np.uint8:
         return units
     return np.packbits(units.view(np.uint8), axis=1, bitorder="little")

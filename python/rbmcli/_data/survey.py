@@ -20,8 +20,12 @@ class Survey:
         self.extremes: tuple[float, float] | None = None  # of images whose white is a guess
         self.values: set[float] = set()  # those outside image files, up to the first three
         self.first_table: Block | None = None  # its first rows
+        self.first_packed: Block | None = None  # its first row
 
     def add(self, block: Block) -> None:
+        if block.made_by is not None:
+            self.first_packed = self.first_packed or block.part(0, 1)
+            return
         if block.is_pictures:
             self.has_pictures = True
         else:

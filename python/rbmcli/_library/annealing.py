@@ -103,11 +103,11 @@ class Annealer:
         with self._run.report.progress("annealing", sweeps, "sweeps") as advance:
             forward = self._forward(bend, count, steps, advance)
             chains = self._started(bend, self._starts, beta=1)
-            _follow(chains, burn_in, advance)
-            unrounding = _Mean.of(chains.unrounding())
-            _follow(chains, np.linspace(1, 0, steps + 1)[1:], advance)
+            self._follow(chains, burn_in, advance)
+            unrounding = self._mean([chains.unrounding()])
+            self._follow(chains, np.linspace(1, 0, steps + 1)[1:], advance)
         # These weights estimate the inverse of the forward ones.
-        reverse = _Mean.of(chains.log_weights() - self._base_log_z)
+        reverse = self._mean([chains.log_weights() - self._base_log_z])
         error = math.hypot(reverse.error, unrounding.error)
         log_z = unrounding.log - reverse.log
         return forward, Check(count, steps, forward.effective_size, log_z, error, scouted)
@@ -118,22 +118,33 @@ class Annealer:
         for first in range(0, count, _BATCH):
             blank = np.zeros((min(_BATCH, count - first), len(self._base_rates)), np.float32)
             chains = self._started(bend, blank, beta=0)
-            _follow(chains, np.linspace(0, 1, steps + 1)[1:], advance)
+            self._follow(chains, np.linspace(0, 1, steps + 1)[1:], advance)
             logs.append(self._base_log_z + chains.log_weights() + chains.unrounding())
-        return _Mean.of(np.concatenate(logs))
+        return self._mean(logs)
+
+    def _mean(self, batches: list[Doubles]) -> _Mean:
+        """All ranks take the first's figures, since NumPy's last bits vary with the processor."""
+        ranks = self._run.ranks
+        return ranks.from_first(_Mean.of(np.concatenate(list(map(ranks.completed, batches)))))
 
     def _started(self, bend: float, rows: Levels, beta: float) -> "core.Annealing":
-        chains = core.Annealing(self._machine, self._base_rates, bend, len(rows), self._run.threads)
+        chains = core.Annealing(
+            self._machine,
+            self._base_rates,
+            bend,
+            len(rows),
+            self._run.threads,
+            self._run.ranks.share,
+        )
         chains.start(rows, beta, self._run.seed, self._runs)
         self._runs += 1
         return chains
 
+    def _follow(self, chains: "core.Annealing", betas: Doubles, advance: Advance) -> None:
+        def work(steps: int) -> None:
+            chains.advance(betas[done : done + steps].tolist())
 
-def _follow(chains: "core.Annealing", betas: Doubles, advance: Advance) -> None:
-    def work(steps: int) -> None:
-        chains.advance(betas[done : done + steps].tolist())
-
-    done, count = 0, len(chains.log_weights())
-    for steps in Pacer().run(len(betas), work):
-        done += steps
-        advance(steps * count)
+        done, count = 0, len(chains.log_weights())
+        for steps in Pacer(self._run.ranks).run(len(betas), work):
+            done += steps
+            advance(steps * count)

@@ -5,6 +5,7 @@ from itertools import chain
 
 import numpy as np
 
+from rbmcli._data import packed
 from rbmcli._data.binarization import draw_states
 from rbmcli._data.block import Block
 from rbmcli._data.converting import Converter, Rows
@@ -31,7 +32,12 @@ def binarize_to_file(stream: Stream, request: PreprocessingRequest, model_path: 
     results: Results = ((piece.units, piece) for piece in rows)
     if preprocessing.binarization.keeps_levels:
         results = _drawn(rows, stream.run)
-    stream.write(results, Style(preprocessing.unit_names), preprocessing.layout)
+    output = stream.writer.output
+    if output.format == "safetensors":
+        packed.write(output, (units for units, _ in results), preprocessing)
+        output.announce(stream.run.report)
+    else:
+        stream.write(results, Style(preprocessing.unit_names), preprocessing.layout)
 
 
 def _decided_from_the_first(

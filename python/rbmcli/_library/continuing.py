@@ -1,8 +1,7 @@
 """`train --from`: what a run takes over from a model."""
 
-from dataclasses import fields, replace
+from dataclasses import replace
 
-from rbmcli._data.request import PreprocessingRequest
 from rbmcli._library.model import History, Model
 from rbmcli._library.requests import RecipeRequest, TrainingRequest
 from rbmcli._system.errors import UsageError
@@ -12,8 +11,11 @@ from rbmcli._system.text import counted
 
 def adapted(request: TrainingRequest, model: Model) -> TrainingRequest:
     """The request with the model's sizes, once it is checked against the model."""
-    if model.history is not None:
-        _check_preprocessing(request.preprocessing, model.preprocessing.as_request())
+    if model.history and (option := model.preprocessing.option_against(request.preprocessing)):
+        raise UsageError(
+            f"{option} differs from the model of --from, whose weights fit only its own "
+            "preprocessing. Leave it out."
+        )
     return replace(request, recipe=_with_sizes(request.recipe, request.has_layers, model.layers))
 
 
@@ -46,13 +48,3 @@ def _with_sizes(recipe: RecipeRequest, given: bool, sizes: list[int]) -> RecipeR
     return replace(
         recipe, visible=sizes[0], hidden=hidden, trained=min(len(sizes) - 1, len(hidden))
     )
-
-
-def _check_preprocessing(asked: PreprocessingRequest, own: PreprocessingRequest) -> None:
-    for field in fields(asked):
-        if getattr(asked, field.name) not in (field.default, getattr(own, field.name)):
-            option = "binarize" if field.name == "method" else field.name.replace("_", "-")
-            raise UsageError(
-                f"--{option} differs from the model of --from, whose weights fit only its own "
-                "preprocessing. Leave it out."
-            )

@@ -59,11 +59,13 @@ class Neighbours:
 def _nearest(rows: RowSet, real: RowSet, run: Run) -> Distances:
     if len(rows) > _MOST_QUERIES:  # not a stride, which could follow one chain of many
         rows = rows.take(np.array(core.epoch_order(0, 0, 0, len(rows))[:_MOST_QUERIES]))
-    search = core.NearestRows(real.rows.view(np.uint8), run.threads)
+    search = core.NearestRows(real.take(slice(None)).stored.view(np.uint8), run.threads)
     found: list[list[int]] = []
 
     def work(count: int) -> None:
-        found.extend(search.distances(rows.rows[len(found) : len(found) + count].view(np.uint8)))
+        found.extend(
+            search.distances(rows.take(slice(len(found), len(found) + count)).stored.view(np.uint8))
+        )
 
     with run.report.progress("finding neighbours", len(rows), "rows") as advance:
         for count in Pacer().run(len(rows), work):

@@ -27,12 +27,15 @@ def evaluate(
 ) -> Report:
     paths = given_or_piped(paths)
     check_one_reader({"the model": [model_path], "the data": paths})
+    run.ranks.check_paths([model_path, *paths])
     model = models.load(model_path, run.report)
     machines = model.up_to(depth)
     method = likelihood.method_for(machines[-1], request)
     sources = Sources(paths, model.preprocessing.reading(reading), run.report)
     pieces = Converter(model.preprocessing, run.report, from_model=True).rows(sources)
     rows = RowSet.of_states((piece.units for piece in pieces), model.layers[0])
+    run.ranks.require_same("data", lambda: rows.fingerprint)
+    run.ranks.require_same("model and options", lambda: (model.fingerprint(), depth, request))
     if model.preprocessing.binarization.keeps_levels:
         run.report.note("a likelihood is of states, so any grey levels are drawn from, once")
 

@@ -28,8 +28,8 @@ class Errors(NamedTuple):
 def check_size(layers: tuple[int, ...], of_images: bool) -> None:
     weights = sum(visible * hidden for visible, hidden in pairwise(layers))
     # In training a weight has 4 bytes of its own, 4 of its mean square and up to 8 of roundings.
-    # Its copy for the model takes 4 more.
-    needed, memory = 20 * weights, memory_limit()
+    # A checkpoint takes 8 more as it is written.
+    needed, memory = 24 * weights, memory_limit()
     if needed > memory or 4 * (weights + 3 * sum(layers)) > LARGEST_BYTES:
         problem = f"makes a model of over {LARGEST_BYTES >> 30} GiB, which is the limit"
         if needed > memory:
@@ -71,6 +71,6 @@ def check_model(model: Model, data: RowSet, run: Run) -> Errors:
         run.report.warn(
             "the model does worse than a guess from base rates. Try another --lr, or more --epochs."
         )
-    if len(data) > 1 and (data.rows == data.rows[0]).all():
+    if len(data) > 1 and data.all_alike():
         run.report.warn("all the rows are the same. If they should not be, try another --binarize.")
     return Errors(error, base_error)

@@ -10,6 +10,7 @@ from itertools import groupby
 from rbmcli._data.binarization import Levels
 from rbmcli._data.row_set import RowSet
 from rbmcli._library.fitting import tensors_of
+from rbmcli._library.progress import COUNTS, MEASURES, Progress
 from rbmcli._library.recipe import Recipe
 from rbmcli._library.run import Run
 from rbmcli._library.validation import BestKeeper
@@ -22,27 +23,28 @@ _ROWS_PER_PROBE = 50
 _FEW_EPOCHS = 200
 _UPDATES_PER_LOOK = 32  # in a run of more epochs than that
 
-_MEASURES = ("seconds", "reconstruction_error", "log_likelihood", "valid_log_likelihood")
-
 
 class LearningCurve:
     """A watcher. An epoch that it did not look at still has a record, with no measures."""
 
     def __init__(
-        self,
-        rows: RowSet,
-        recipe: Recipe,
-        keeper: BestKeeper | None,
-        add_to_log: Callable[[bytes], None] | None,
-        run: Run,
+        self, rows: RowSet, recipe: Recipe, progress: Progress, keeper: BestKeeper | None, run: Run
     ) -> None:
-        self.measured: list[Record] = []
-        self._recipe, self._keeper, self._add_to_log, self._run = recipe, keeper, add_to_log, run
+        self._recipe, self._progress, self._keeper, self._run = recipe, progress, keeper, run
+        self._add_to_log: Callable[[bytes], None] | None = None
         self._batches = math.ceil(len(rows) / recipe.batch_size)
         self._probe = rows.spread(min(max(len(rows) // _ROWS_PER_PROBE, 16), 500)).levels()
         self._inputs: dict[int, Levels] = {0: self._probe}  # the probe, as each machine sees it
-        self._recorded = dict.fromkeys(range(len(recipe.updates)), 0)  # epochs, by layer
-        self._started = time.perf_counter()
+        self._started = time.perf_counter() - (
+            progress.curve[-1]["seconds"] if progress.curve else 0
+        )
+
+    def log_to(self, add: Callable[[bytes], None]) -> None:
+        self._add_to_log = add
+
+    def lines_so_far(self) -> Iterator[bytes]:
+        """The log of a resumed run, up to its checkpoint."""
+        return map(self._lines, [None, *self._progress.curve], self._progress.curve)
 
     def stops(self, layer: int) -> Iterator[int]:
         updates, batches = self._recipe.updates[layer], self._batches
@@ -56,22 +58,30 @@ class LearningCurve:
         return (stop for stop, _ in groupby(rising) if stop > 0)
 
     def look(self, stack: "core.StackedRBM", layer: int, update: int) -> None:
+        curve = self._progress.curve
+        before = curve[-1] if curve else None
+        if before is not None and (before["layer"], before["update"]) == (layer, update):
+            return
         if layer not in self._inputs:
             below = core.Stack(machines_in(tensors_of(stack))[:layer])
             self._inputs[layer] = below.up(self._probe, self._run.threads)
-        last = math.ceil(update / self._batches)
-        records: list[Record] = [
-            {"layer": layer, "epoch": epoch, "update": min(epoch * self._batches, update)}
-            | dict.fromkeys(_MEASURES)
-            for epoch in range(self._recorded[layer] + 1, last + 1)
-        ]
-        self._recorded[layer] = last
-        record = records[-1]
+        record = self._record(layer, math.ceil(update / self._batches), update)
         record["seconds"] = round(time.perf_counter() - self._started, 3)
         record["reconstruction_error"] = round(stack.reconstruction_error(self._inputs[layer]), 6)
-        scores = self._keeper.latest.get(layer) if self._keeper else None
+        scores = self._progress.selection.latest
         if scores is not None and scores.update == update:
             record |= {"log_likelihood": scores.training, "valid_log_likelihood": scores.valid}
-        self.measured.append(record)
+        curve.append(record)
         if self._add_to_log is not None:
-            self._add_to_log("".join(f"{json.dumps(each)}\n" for each in records).encode())
+            self._add_to_log(self._lines(before, record))
+
+    def _lines(self, before: Record | None, record: Record) -> bytes:
+        """Those of a measured epoch, and of any between it and the one measured before."""
+        layer = record["layer"]
+        first = before["epoch"] + 1 if before and before["layer"] == layer else 1
+        between = (self._record(layer, n, n * self._batches) for n in range(first, record["epoch"]))
+        return "".join(f"{json.dumps(each)}\n" for each in (*between, record)).encode()
+
+    @staticmethod
+    def _record(*counts: int) -> Record:
+        return dict(zip(COUNTS, counts, strict=True)) | dict.fromkeys(MEASURES)

@@ -15,6 +15,7 @@ from rbmcli._library.requests import PartitionRequest
 from rbmcli._library.run import Run
 from rbmcli._native import core
 from rbmcli._parameters.machine import Machine, layer_sizes
+from rbmcli._parameters.tensor_file import checksum
 from rbmcli._system.errors import RbmError, UsageError
 
 # A model with no base rates of its own takes them from this many of the first rows.
@@ -52,6 +53,7 @@ def top_partition(
     run: Run,
 ) -> Partition:
     """Of the top machine, whose `base_rates` these are. `rows` are visible states of the first."""
+    run.ranks.require_same("model", lambda: checksum(machines[-1]._asdict(), {}))
     if method_for(machines[-1], request) == "exact":
         partition = enumerate_states(machines[-1], run)
     else:
@@ -86,6 +88,7 @@ def score(machines: Sequence[Machine], rows: RowSet, run: Run, most: int = _MOST
     downward = [core.Stack([machine.mirrored()]) for machine in machines[:-1]]
     size = max(1, PIECE_VALUES // max(layer_sizes(tuple(machines))))
     for first in range(0, len(values), size):
+        run.ranks.check()
         part = values[first : first + size]
         visible = rows.take(np.arange(first, first + len(part)) // draws).levels()
         layers = _drawn_layers(machines[:-1], visible, first, run)

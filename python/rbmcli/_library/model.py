@@ -7,11 +7,9 @@ from typing import Any
 import numpy as np
 
 from rbmcli._data.binarization import TWO_VALUED, Binarization
-from rbmcli._data.columns import Columns
 from rbmcli._data.files.paths import NamedFile
-from rbmcli._data.layout import Layout
 from rbmcli._data.preprocessing import Preprocessing
-from rbmcli._data.shape import Shape
+from rbmcli._data.preprocessing_record import as_record, from_record
 from rbmcli._library.recipe import Recipe
 from rbmcli._parameters import tensor_file
 from rbmcli._parameters.machine import Floats, Machine, layer_sizes, machines_in
@@ -80,7 +78,7 @@ class Model:
     def record(self) -> Record:
         """Everything but the tensors, as docs/model-file.md lays it out."""
         always = dict.fromkeys(("recipe", "seed", "inputs", "image_shape"))
-        record = (asdict(self.history) if self.history else {}) | _as_record(self.preprocessing)
+        record = (asdict(self.history) if self.history else {}) | as_record(self.preprocessing)
         # Other keys are left out where there is nothing to say, as files without them are read.
         return always | {key: value for key, value in record.items() if value is not None}
 
@@ -97,57 +95,20 @@ def load(path: str, report: Reporter) -> Model:
         )
     with file.open() as opened:
         content = tensor_file.take(opened.read, name)
-    tensors, record = tensor_file.decode(content, name)
+    return assemble(*tensor_file.decode(content, name), name)
+
+
+def assemble(tensors: Tensors, record: Record | None, name: str) -> Model:
     try:
         machines = machines_in(tensors)
         width = layer_sizes(machines)[0]
         if record is None:
             return Model(tensors, machines, Preprocessing(width, Binarization(TWO_VALUED)), None)
-        return Model(tensors, machines, _preprocessing(record, width), _history(record))
+        return Model(tensors, machines, from_record(record, width), _history(record))
     except ValueError as error:
         raise RbmError(f"{name}: is not a model: {error}.") from error
     except (KeyError, TypeError) as error:
         raise RbmError(f"{name}: is damaged: its metadata is incomplete ({error}).") from error
-
-
-def _as_record(preprocessing: Preprocessing) -> Record:
-    layout, columns = preprocessing.layout, preprocessing.columns
-    return {
-        "columns": columns
-        and {
-            "count": columns.count,
-            "values": list(columns.values),
-            "identifiers": list(columns.identifiers),
-            "header": list(columns.header),
-        },
-        "words": preprocessing.words,
-        "units": [{"kind": "binary", "count": preprocessing.width}],
-        "image_shape": layout and layout.shape._asdict(),
-        "preprocessing": asdict(preprocessing.binarization)
-        | {
-            "coding": preprocessing.coding,
-            "transpose": layout is not None and layout.transposed,
-            "table_shape": preprocessing.table_shape and preprocessing.table_shape._asdict(),
-            "resize_asked": preprocessing.resize_asked,
-            "black_and_white": preprocessing.black_and_white,
-        },
-    }
-
-
-def _preprocessing(record: Record, width: int) -> Preprocessing:
-    settings = record["preprocessing"]
-    image_shape, table_shape = record["image_shape"], settings["table_shape"]
-    return Preprocessing(
-        width,
-        Binarization(*(settings[key] for key in ("method", "window", "niblack_k", "threshold"))),
-        tuple(settings["coding"]),
-        image_shape and Layout(Shape(**image_shape), settings["transpose"]),
-        table_shape and Shape(**table_shape),
-        settings["resize_asked"],
-        settings["black_and_white"] and tuple(settings["black_and_white"]),
-        Columns(**record["columns"]) if "columns" in record else None,
-        tuple(record["words"]) if "words" in record else None,
-    )
 
 
 def _history(record: Record) -> History:

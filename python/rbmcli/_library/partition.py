@@ -68,16 +68,18 @@ def enumerate_states(machine: Machine, run: Run) -> Partition:
     enumeration = core.Enumeration(
         machine if visible <= hidden else machine.mirrored(), run.threads
     )
-    logs: list[float] = []
+    logs, own = np.empty(enumeration.parts), run.ranks.own(enumeration.parts)
+    done = own.start
 
     def work(parts: int) -> None:
-        logs.extend(enumeration.log_sums(len(logs), parts))
+        logs[done : done + parts] = enumeration.log_sums(done, parts)
 
-    states = 2 ** min(visible, hidden)
-    with run.report.progress("enumerating", states, "states") as advance:
-        for parts in Pacer().run(enumeration.parts, work):
-            advance(parts * states // enumeration.parts)
-    return Partition(log_sum_exp(np.array(logs)))
+    each = 2 ** min(visible, hidden) // len(logs)
+    with run.report.progress("enumerating", each * len(own), "states") as advance:
+        for parts in Pacer(run.ranks).run(len(own), work):
+            done += parts
+            advance(parts * each)
+    return Partition(log_sum_exp(run.ranks.completed(logs)))
 
 
 def log_sum_exp(logs: NDArray[np.float64]) -> float:

@@ -73,6 +73,16 @@ def open_decays(request: RecipeRequest) -> list[bool]:
     return [given is None and not article for given in _each(request.weight_decay, request)]
 
 
+def automatic(request: RecipeRequest) -> dict[str, list[bool]]:
+    """For each of a recipe's values that may be `auto`, the machines for which it is."""
+    flags = {
+        name: [given is None for given in _each(getattr(request, name), request)]
+        for name in ("epochs", "updates", "lr", "weight_decay")
+    }
+    flags["updates"] = list(map(all, zip(flags.pop("epochs"), flags["updates"], strict=True)))
+    return flags
+
+
 def settle(request: RecipeRequest, rows: int, width: int) -> Recipe:
     layers = (width, *request.hidden)
     article = request.method == "mean-field"

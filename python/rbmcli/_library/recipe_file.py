@@ -5,15 +5,20 @@ from dataclasses import asdict
 from itertools import groupby
 
 from rbmcli._data.columns import Columns
+from rbmcli._data.preprocessing import Preprocessing
 from rbmcli._data.request import PreprocessingRequest
-from rbmcli._library.model import Model
+from rbmcli._library.model import History, Model
 from rbmcli._system.errors import RbmError
 
 
 def as_options(model: Model) -> dict[str, object]:
-    """The options that repeat its run on the same data."""
-    if (history := model.history) is None:
+    if model.history is None:
         raise RbmError("the model has no recipe: it holds bare tensors from another program.")
+    return options_of(model.preprocessing, model.history)
+
+
+def options_of(preprocessing: Preprocessing, history: History) -> dict[str, object]:
+    """The options that repeat a run on the same data."""
     recipe = history.recipe
     options: dict[str, object] = {"layers": list(recipe.layers)}
     options |= {"method": recipe.method, "k": recipe.k, "batch-size": recipe.batch_size}
@@ -22,12 +27,12 @@ def as_options(model: Model) -> dict[str, object]:
         values = getattr(recipe, name)
         options[name.replace("_", "-")] = list(values) if len(set(values)) > 1 else values[0]
 
-    asked, usual = model.preprocessing.as_request(), PreprocessingRequest()
+    asked, usual = preprocessing.as_request(), PreprocessingRequest()
     for name in asdict(usual):
         if (value := getattr(asked, name)) != getattr(usual, name):
             option = "binarize" if name == "method" else name.replace("_", "-")
             options[option] = str(value) if isinstance(value, tuple) else value
-    if (columns := model.preprocessing.columns) is not None:
+    if (columns := preprocessing.columns) is not None:
         options["id-columns"] = len(columns.identifiers) or None
         options["columns"] = _selection(columns)
     options["valid-fraction"] = history.validation and history.validation.fraction

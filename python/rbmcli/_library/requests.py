@@ -10,6 +10,7 @@ PERSISTENT_METHODS = ("pcd", "tempering")
 SAMPLERS = ("gibbs", "mean-field", "random-scan", "tempering")
 PARTITION_METHODS = ("auto", "exact", "ais")
 DEFAULT_MODEL = "model.safetensors"
+DEFAULT_CHECKPOINT_SECONDS = 60
 DEFAULT_COUNT = 64
 DEFAULT_DENSITY = 0.15
 DEFAULT_KERNELS = 36
@@ -47,6 +48,10 @@ class TrainingRequest:
     config: str | None = None
     snapshots: int | None = None
     out: str | None = None
+    seed: int | None = None  # if it was given
+    resume: bool = False
+    checkpoint_every: float | None = None
+    mpi: bool = False
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,7 @@
 """Runs chains on a model."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,6 +15,7 @@ from rbmcli._library.pacing import Pacer
 from rbmcli._library.requests import DEFAULT_COUNT, DEFAULT_DENSITY, SamplingRequest
 from rbmcli._library.run import Run
 from rbmcli._library.samplers import SamplerChoice
+from rbmcli._parameters.tensor_file import checksum
 from rbmcli._system.errors import UsageError
 from rbmcli._system.reporter import Advance
 from rbmcli._system.text import counted
@@ -36,7 +38,7 @@ class Sampling:
         choice = SamplerChoice(model, request, run)
         self.description = choice.description
         self._request, self._add_energies, self._run = request, add_energies, run
-        self._pacer = Pacer()
+        self._pacer = Pacer(run.ranks, in_step=add_energies is not None)
         self._chains = np.arange(0)  # the numbers of those that are running
         self._step = 0
 
@@ -48,6 +50,10 @@ class Sampling:
             pieces = Converter(model.preprocessing, run.report, from_model=True).rows(start)
             self._starts = np.concatenate([piece.units for piece in pieces])
         self.count = request.count or (DEFAULT_COUNT if start is None else len(self._starts))
+        options = replace(request, start=(), site_weights=None), choice.site_weights
+        run.ranks.require_same("model", model.fingerprint)
+        run.ranks.require_same("options", lambda: (options, add_energies is None))
+        run.ranks.require_same("--start", lambda: checksum({"": self._starts}, {}))
         self._sampler = choice.start_core()
 
     def rows(self, count: int) -> Iterator[NamedRows]:
@@ -65,6 +71,7 @@ class Sampling:
                         if self._request.probabilities
                         else self._sampler.states(steps - step).astype(np.uint8)
                     )
+                    units = self._run.ranks.completed(units)
                     yield NamedRows(units, counters=self._counters(1) if every else None)
                 self._go_to(steps, advance)
 
@@ -76,7 +83,7 @@ class Sampling:
         with self._run.report.progress("sampling", count * steps[-1], "steps") as advance:
             for step in steps:
                 self._go_to(step, advance)
-                frames[step] = self._sampler.probabilities()
+                frames[step] = self._run.ranks.completed(self._sampler.probabilities())
         return frames
 
     def _announce(self, count: int) -> None:
@@ -89,7 +96,9 @@ class Sampling:
         """Starts the batch from chain `first` on, cycling through the starts."""
         self._chains, self._step = np.arange(first, min(first + BATCH, count)), 0
         self._sampler.start(
-            self._starts[self._chains % len(self._starts)].astype(np.float32), first // BATCH
+            self._starts[self._chains % len(self._starts)].astype(np.float32),
+            first // BATCH,
+            self._run.ranks.share,
         )
 
     def _go_to(self, step: int, advance: Advance) -> None:
@@ -101,7 +110,8 @@ class Sampling:
         if self._add_energies is None:
             self._sampler.advance(steps)
         else:
-            energies = self._sampler.trace(steps)[0].reshape(-1, 1)
+            by_chain = self._run.ranks.completed(self._sampler.trace(steps)[0].T.copy())
+            energies = by_chain.T.reshape(-1, 1)
             self._add_energies(NamedRows(energies, counters=self._counters(steps)))
 
     def _counters(self, steps: int) -> NDArray[np.int64]:

@@ -1,8 +1,10 @@
 """`rbm sample` from end to end: chains to rows, a picture, an animation or the terminal."""
 
+import os
 import shutil
 import sys
 from contextlib import ExitStack
+from dataclasses import replace
 
 from rbmcli._data.request import ReadingRequest
 from rbmcli._data.sources import Sources
@@ -37,6 +39,7 @@ def sample_to_file(
     check_one_reader(
         {"the model": [model_path], "--start": request.start, "--site-weights": weights_path}
     )
+    run.ranks.check_paths([model_path, *request.start, *weights_path])
     output = writer.output
     if request.every is not None and output.format not in _ROW_FORMATS:
         raise UsageError(f"--every is for rows, not {output.format}.")
@@ -48,7 +51,13 @@ def sample_to_file(
     start = Sources(request.start, model.preprocessing.reading(reading), run.report)
     inputs = [model_path, *request.start, *weights_path]
     inputs += [path for own in filter(None, [output, trace]) for path in start.paths(own.path)]
-    check_all([output, trace], inputs)
+    if run.ranks.leads:
+        check_all([output, trace], inputs)
+    else:
+        writer = replace(writer, output=replace(output, path=os.devnull))
+        trace = trace and replace(trace, path=os.devnull)
+    # Some launchers give every rank a terminal, wherever the output goes.
+    may_draw &= run.ranks.count == 1
 
     with ExitStack() as closing:
         add_energies = None

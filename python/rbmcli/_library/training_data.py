@@ -1,12 +1,14 @@
 """The rows that a run trains on and those that it holds out, and how they became units."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
+from rbmcli._data import packed
 from rbmcli._data.block import Block
 from rbmcli._data.converting import Converter
-from rbmcli._data.deciding import decide_from_all
+from rbmcli._data.deciding import adopt, decide_from_all
 from rbmcli._data.preprocessing import Preprocessing
+from rbmcli._data.preprocessing_record import differing_parts
 from rbmcli._data.row_set import RowSet
 from rbmcli._data.sources import Sources
 from rbmcli._library.health import check_size
@@ -17,6 +19,7 @@ from rbmcli._system.errors import RbmError
 from rbmcli._system.text import counted
 
 _FEW_ROWS = 5
+_MOST_ROWS = 2**32 - 1  # that the core can number
 
 
 @dataclass(frozen=True)
@@ -27,12 +30,22 @@ class TrainingData:
 
 
 def read(
-    blocks: Iterable[Block], known: Preprocessing | None, request: TrainingRequest, run: Run
+    paths: Sequence[str],
+    blocks: Iterable[Block],
+    known: Preprocessing | None,
+    request: TrainingRequest,
+    run: Run,
 ) -> TrainingData:
-    """`known` is that of a model which the run goes on from."""
-    preprocessing = known
+    """`blocks` are those of `paths`. `known` is that of a model which the run goes on from."""
+    visible = None if request.start else request.recipe.visible
+    preprocessing, rows = known, None
+    whole = request.reading.columns is None and not request.reading.id_columns
+    if len(paths) == 1 and whole and (found := packed.mapped(paths[0])):
+        made_by = found[0]
+        if known is None or not differing_parts(known, made_by):
+            rows = found[1]
+            preprocessing = adopt(made_by, paths[0], request.preprocessing, run.report, visible)
     if preprocessing is None:
-        visible = None if request.start else request.recipe.visible
         preprocessing, blocks = decide_from_all(blocks, request.preprocessing, visible, run.report)
     width = preprocessing.width
     if request.recipe.visible not in (None, width):
@@ -41,15 +54,19 @@ def read(
             f"{request.recipe.visible:,} visible units."
         )
     check_size((width, *request.recipe.hidden), preprocessing.layout is not None)
-    converter = Converter(preprocessing, run.report, from_model=known is not None)
-    rows, valid = RowSet.collect(converter.rows(blocks), width), None
+    if rows is None:
+        converter = Converter(preprocessing, run.report, from_model=known is not None)
+        rows = RowSet.collect(converter.rows(blocks), width)
+    if len(rows) > _MOST_ROWS:
+        raise RbmError(f"the data has {len(rows):,} rows, but the limit is {_MOST_ROWS:,}.")
+    valid = None
     if request.valid_fraction is not None:
         rows, valid = hold_out(rows, request.valid_fraction, run.seed)
     elif request.valid:
         sources = Sources(request.valid, preprocessing.reading(request.reading), run.report)
         pieces = Converter(preprocessing, run.report, from_model=True).rows(sources)
-        valid = RowSet.of_states((piece.units for piece in pieces), width)
-        if valid.fingerprint() == rows.fingerprint():
+        valid = RowSet.collect(pieces, width)
+        if valid.fingerprint == rows.fingerprint:
             run.report.warn(
                 "--valid has the training rows themselves, so it cannot see overfitting."
             )

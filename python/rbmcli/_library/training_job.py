@@ -1,7 +1,8 @@
 """`rbm train` from end to end: which data, where the results go, and the run between."""
 
 import os
-from contextlib import ExitStack
+from contextlib import ExitStack, nullcontext
+from dataclasses import replace
 from pathlib import Path
 
 from rbmcli._data.demo import demo_faces
@@ -14,19 +15,19 @@ from rbmcli._library import recipe as recipes
 from rbmcli._library.description import as_record
 from rbmcli._library.fitting import Task, Watcher
 from rbmcli._library.health import check_model
-from rbmcli._library.learning_curve import LearningCurve
 from rbmcli._library.model import History, Inputs, Model, Validation
 from rbmcli._library.recipe import METHOD_NAMES
 from rbmcli._library.requests import DEFAULT_MODEL, TrainingRequest
+from rbmcli._library.resuming import Earlier
 from rbmcli._library.run import Run
-from rbmcli._library.snapshots import Snapshots
 from rbmcli._library.training import Training
 from rbmcli._library.training_data import TrainingData
+from rbmcli._library.training_files import TrainingFiles
 from rbmcli._native import instruction_set
 from rbmcli._parameters.tensor_file import Record
-from rbmcli._system import standard_input
+from rbmcli._system import signals, standard_input
 from rbmcli._system.errors import RbmError, UsageError
-from rbmcli._system.output import Output, check_all
+from rbmcli._system.output import Output
 from rbmcli._system.text import counted
 
 _NO_DATA = "no data was given. Name a file or a folder, pipe one in, or give --demo"
@@ -37,13 +38,7 @@ def train_to_file(
 ) -> Record:
     """Returns what --json reports."""
     _check_usage(request)
-    paths = request.data
-    if not paths and not request.demo and standard_input.is_redirected():
-        paths = ("-",)
-    start_path = list(filter(None, [request.start]))
-    standard_input.check_one_reader(
-        {"the data": paths, "--valid": request.valid, "--from": start_path}
-    )
+    paths = _data_paths(request, run)
     start = None if request.start is None else models.load(request.start, run.report)
     request = request if start is None else continuing.adapted(request, start)
     recipes.check(request.recipe)
@@ -54,54 +49,78 @@ def train_to_file(
     known = start.preprocessing if start and start.history else None
     reading = Reading.without_model(request.reading, request.preprocessing, None)
     sources = Sources(paths, known.reading(request.reading) if known else reading, run.report)
-    output = Output(request.out or DEFAULT_MODEL, "safetensors", keep_backup=request.out is None)
-    outputs = list(filter(None, [output, log, plot]))
+    files = TrainingFiles(request, log, plot, run)
     inputs = list(filter(None, [request.config]))
     for each in (sources, Sources(request.valid, reading, run.report)):
-        inputs += [path for own in outputs for path in each.paths(own.path)]
-    check_all(outputs, inputs)
-    inputs += start_path
-    # The model of --from may be replaced only where it is kept as a backup.
-    check_all(outputs[output.keep_backup :], start_path)
-    if falling_back:
-        method = METHOD_NAMES[request.recipe.method]
-        run.report.warn(f"no data was given, so {method} trains on the demo set.")
+        inputs += [path for own in files.outputs for path in each.paths(own.path)]
 
-    with run.report.holding_until_headline(), ExitStack() as closing:
-        data = training_data.read(sources if paths else [demo_faces()], known, request, run)
-        history = _history(request, data, start, not paths, run.seed)
+    with ExitStack() as closing:
+        earlier = run.ranks.from_first(
+            files.claim(inputs, closing) if run.ranks.leads else Earlier()
+        )
+        if request.seed is None and earlier.seed is not None:
+            run = replace(run, seed=earlier.seed)
+        if falling_back:
+            method = METHOD_NAMES[request.recipe.method]
+            run.report.warn(f"no data was given, so {method} trains on the demo set.")
+        closing.enter_context(run.report.holding_until_headline())
+        data = training_data.read(paths, sources if paths else [demo_faces()], known, request, run)
+        history = _history(request, data, start, not paths, run)
+        history = earlier.settle(data.preprocessing, history, request.recipe)
+        if earlier.model is not None:
+            run.report.headline(f"{earlier.out} is this run finished, so there is nothing to do")
+            if files.checkpoint is not None:
+                files.checkpoint.remove()
+            return as_record(earlier.model) | check_model(earlier.model, data.rows, run)._asdict()
+
         redraw = data.preprocessing.binarization.method == "sample"
         task = Task(data.rows, redraw, start.up_to(request.recipe.trained) if start else ())
-        training = Training(task, data.preprocessing, history, data.valid, run)
-        watchers: list[Watcher] = []
-        if request.snapshots is not None:
-            updates = history.recipe.updates
-            snapshots = Snapshots(request.snapshots, output.path, updates, training.model_at)
-            check_all(snapshots.outputs.values(), inputs)
-            snapshots.warn_of_older(run.report)
-            watchers.append(snapshots)
-        _announce(history, run)
+        training = Training(task, data.preprocessing, history, data.valid, earlier.checkpoint, run)
         if start is not None:
             continuing.warn_of_losses(start, history, run.report)
-        if log or plot:
-            add_to_log = closing.enter_context(log.growing()) if log else None
-            curve = LearningCurve(data.rows, history.recipe, training.keeper, add_to_log, run)
-            watchers.append(curve)
-        model = training.run(recipes.open_decays(request.recipe), watchers)
-    errors = check_model(model, data.rows, run)
-
-    _write_model(model, output, run)
-    if request.snapshots is not None:
-        last = snapshots.outputs[sum(updates)].name
-        run.report.note(f"wrote {counted(request.snapshots, 'snapshot')}, the last as {last}")
-    if plot is not None:
-        from rbmcli._pictures.learning import learning_figure
-
-        plot.write(learning_figure(curve.measured, plot.format))
-        plot.announce(run.report)
+        earlier.announce(run.report)
+        fresh_seed = request.resume and request.seed is None and earlier.checkpoint is None
+        del earlier  # whose arrays are as large as the core's
+        watchers = files.watchers(training, closing) if run.ranks.leads else []
+        # A signal then waits for a moment at which the state is whole.
+        with signals.deferred() if files.checkpoint else nullcontext():
+            if fresh_seed:
+                files.save(training)  # a seed that has been printed is never lost
+            _announce(history, run)
+            model = _train(training, request, watchers, files, run)
+            errors = check_model(model, data.rows, run)
+            if run.ranks.leads:
+                files.finish(model, training.progress.curve)
     if falling_back:
         run.report.warn("this model is of the demo set. For your own data: rbm train FOLDER")
     return as_record(model) | errors._asdict()
+
+
+def _train(
+    training: Training,
+    request: TrainingRequest,
+    watchers: list[Watcher],
+    files: TrainingFiles,
+    run: Run,
+) -> Model:
+    try:
+        return training.run(
+            recipes.open_decays(request.recipe), watchers, lambda: files.save_if_due(training)
+        )
+    except signals.Signalled:
+        if name := files.save(training):
+            run.report.note(f"stopped, and wrote {name}. To go on, run this again with --resume")
+        raise
+
+
+def _data_paths(request: TrainingRequest, run: Run) -> tuple[str, ...]:
+    paths = request.data
+    if not paths and not request.demo and standard_input.is_redirected():
+        paths = ("-",)
+    start = list(filter(None, [request.start]))
+    standard_input.check_one_reader({"the data": paths, "--valid": request.valid, "--from": start})
+    run.ranks.check_paths([*paths, *request.valid, *start])
+    return paths
 
 
 def _check_usage(request: TrainingRequest) -> None:
@@ -114,13 +133,18 @@ def _check_usage(request: TrainingRequest) -> None:
         raise UsageError(f"{out}: is named as data. End a model's name in .safetensors.")
     if out is None and "SLURM_ARRAY_TASK_ID" in os.environ:
         raise UsageError(f"give --out in a Slurm job array, or every task writes {DEFAULT_MODEL}.")
-    if request.snapshots is not None and out is not None and Output(out, "").is_stream():
-        raise UsageError("--snapshots are saved beside the model, so --out must be a file.")
+    if out is not None and Output(out, "").is_stream():
+        if request.snapshots is not None:
+            raise UsageError("--snapshots are saved beside the model, so --out must be a file.")
+        if request.resume or request.checkpoint_every is not None:
+            raise UsageError("a checkpoint is saved beside the model, so --out must be a file.")
 
 
 def _check_fallback(request: TrainingRequest, run: Run) -> None:
     """The demo set stands in only where it cannot be mistaken for a real run, or replace one."""
-    if request.out or request.config or request.start or request.valid:
+    if any(
+        (request.out, request.config, request.start, request.valid, request.resume, request.mpi)
+    ):
         raise UsageError(f"{_NO_DATA}.")
     if not Path(DEFAULT_MODEL).exists():
         return
@@ -133,33 +157,32 @@ def _check_fallback(request: TrainingRequest, run: Run) -> None:
 
 
 def _history(
-    request: TrainingRequest, data: TrainingData, start: Model | None, demo: bool, seed: int
+    request: TrainingRequest, data: TrainingData, start: Model | None, demo: bool, run: Run
 ) -> History:
     rows, valid = data.rows, data.valid
-    return History(
+    history = History(
         recipes.settle(request.recipe, len(rows), rows.width),
-        seed,
-        Inputs(len(rows), rows.fingerprint(), demo),
+        run.seed,
+        Inputs(len(rows), rows.fingerprint, demo),
         start.fingerprint() if start else None,
-        Validation(len(valid), valid.fingerprint(), request.valid_fraction) if valid else None,
+        Validation(len(valid), valid.fingerprint, request.valid_fraction) if valid else None,
     )
+    run.ranks.require_same("data", lambda: (history.inputs, history.validation))
+    run.ranks.require_same("recipe", lambda: (history, request.recipe))
+    return history
 
 
 def _announce(history: History, run: Run) -> None:
     recipe, validation = history.recipe, history.validation
     held_out = f", with {validation.rows:,} held out" if validation else ""
+    ranks = f"{run.ranks.count:,} ranks of " if run.ranks.count > 1 else ""
     run.report.headline(
         f"training {'-'.join(map(str, recipe.layers))} by {METHOD_NAMES[recipe.method]}, "
         f"k = {recipe.k}, on {counted(history.inputs.rows, 'row')}{held_out}; seed {run.seed}, "
-        f"{counted(run.threads, 'thread')}, {instruction_set()}"
+        f"{ranks}{counted(run.threads, 'thread')}, {instruction_set()}"
     )
+    if ranks and recipe.method == "mean-field":
+        run.report.warn("mean-field has no chains to share out, so more ranks make it no faster.")
     for layer, updates in enumerate(recipe.updates):
         if updates == 0:
             run.report.note(f"machine {layer + 1} of {len(recipe.updates)} stays as it is")
-
-
-def _write_model(model: Model, output: Output, run: Run) -> None:
-    replacing = output.keep_backup and Path(output.path).exists()
-    output.write(model.to_bytes())
-    kept = f"; the older model is now {output.path}.bak" if replacing else ""
-    run.report.note(f"wrote {output.name}{kept}")

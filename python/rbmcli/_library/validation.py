@@ -1,6 +1,6 @@
 """Scores machines on held-out rows while they train, and keeps the best."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
@@ -8,6 +8,7 @@ from rbmcli._data.row_set import RowSet
 from rbmcli._library import likelihood
 from rbmcli._library.fitting import tensors_of
 from rbmcli._library.partition import MOST_ENUMERATED
+from rbmcli._library.progress import Progress, Scores
 from rbmcli._library.recipe import Recipe
 from rbmcli._library.requests import PartitionRequest
 from rbmcli._library.run import Run
@@ -36,25 +37,18 @@ def hold_out(rows: RowSet, fraction: float, seed: int) -> tuple[RowSet, RowSet]:
             f"--valid-fraction {fraction:g} of {counted(len(rows), 'row')} leaves none to "
             f"{'validate' if count == 0 else 'train'} on."
         )
-    (draws,) = core.uniform_draws(seed, core.Purpose.HOLD_OUT, [], 0, 1, len(rows))
-    order = np.argsort(draws, kind="stable")
-    held = rows.take(np.sort(order[:count]))
-    return rows.take(np.sort(order[count:])), held.as_states()
-
-
-@dataclass(frozen=True)
-class Scores:
-    """Mean log-likelihoods, or for a stack their bounds."""
-
-    update: int
-    valid: float
-    training: float
+    # The core's draws vary with the instruction set, and a run that is resumed on another must find
+    # the same rows. NumPy keeps the numbers of RandomState fixed.
+    held = np.zeros(len(rows), bool)
+    held[:count] = True
+    np.random.RandomState(np.random.PCG64(seed)).shuffle(held)
+    return rows.where(~held), rows.where(held)
 
 
 class Scorer:
     def __init__(self, training: RowSet, valid: RowSet, run: Run) -> None:
         self._training = training.spread(_TRAINING_ROWS).as_states()
-        self._valid = valid.spread(_MOST_ROWS)
+        self._valid = valid.spread(_MOST_ROWS).as_states()
         self._run = replace(run, report=Reporter())
 
     def scores(self, tensors: Tensors, update: int, sweeps: float) -> Scores:
@@ -78,19 +72,18 @@ class Scorer:
             likelihood.score(machines, rows, self._run, _BOUND_DRAWS).mean - log_z
             for rows in (self._valid, self._training)
         )
-        return Scores(update, valid, training)
+        return self._run.ranks.from_first(Scores(update, valid, training))
 
 
 class BestKeeper:
     """A watcher. It looks at the ends of epochs, where the log has its records."""
 
-    def __init__(self, scorer: Scorer, recipe: Recipe, batches: int, trained: int) -> None:
+    def __init__(
+        self, scorer: Scorer, recipe: Recipe, batches: int, trained: int, progress: Progress
+    ) -> None:
         """The first `trained` machines come from a model, which may stay the best."""
-        self._trained = trained
+        self._trained, self._progress = trained, progress
         self._scorer, self._recipe, self._batches = scorer, recipe, batches
-        self.latest: dict[int, Scores] = {}  # by layer
-        self.best: dict[int, Scores] = {}
-        self._kept: Tensors = {}
 
     def stops(self, layer: int) -> list[int]:
         updates = self._recipe.updates[layer]
@@ -99,14 +92,21 @@ class BestKeeper:
         return sorted({min(epoch * self._batches, updates) for epoch in epochs} | {updates})
 
     def look(self, stack: "core.StackedRBM", layer: int, update: int) -> None:
+        selection = self._progress.selection
+        if selection.latest is not None and selection.latest.update == update:
+            return
         tensors = tensors_of(stack)
         sweeps = self._recipe.sweeps(layer) * _SWEEPS_PER_TRAINING_SWEEP / len(_LOOKS)
-        self.latest[layer] = scores = self._scorer.scores(tensors, update, sweeps)
-        if layer not in self.best or scores.valid >= self.best[layer].valid:
-            self.best[layer], self._kept = scores, tensors
+        selection.latest = scores = self._scorer.scores(tensors, update, sweeps)
+        if selection.best is None or scores.valid >= selection.best.valid:
+            own = f"layers.{layer}."
+            selection.best = scores
+            selection.best_tensors = {key: tensors[key] for key in tensors if key.startswith(own)}
 
-    def restore(self, stack: "core.StackedRBM") -> None:
+    def restore(self, stack: "core.StackedRBM") -> Scores:
         """Puts the best back, for the next machine to learn from."""
-        arrays = stack.arrays()
-        for name, values in self._kept.items():
+        arrays, selection = stack.arrays(), self._progress.selection
+        for name, values in selection.best_tensors.items():
             arrays[name][...] = values
+        assert selection.best is not None
+        return selection.best

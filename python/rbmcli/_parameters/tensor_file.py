@@ -17,7 +17,7 @@ from rbmcli._system.errors import RbmError
 
 FORMAT_VERSION = 1
 LARGEST_BYTES = 1 << 34
-_LARGEST_HEADER = 100_000_000  # where safetensors stops
+LARGEST_HEADER = 100_000_000  # where safetensors stops
 
 Tensors = Mapping[str, NDArray[Any]]
 Record = dict[str, Any]
@@ -26,12 +26,16 @@ Record = dict[str, Any]
 _KEY = "rbm"
 
 
+class Damaged(RbmError):
+    """The bytes are not what was written."""
+
+
 def encode(tensors: Tensors, record: Record) -> bytes:
     # safetensors silently saves wrong values for an array that is not contiguous.
     contiguous = {name: np.ascontiguousarray(array) for name, array in tensors.items()}
     versioned = record | {"format_version": FORMAT_VERSION}
     whole = versioned | {"checksum": checksum(contiguous, versioned)}
-    return safetensors.numpy.save(contiguous, metadata={_KEY: _canonical(whole)})
+    return safetensors.numpy.save(contiguous, metadata={_KEY: canonical(whole)})
 
 
 def take(read: Callable[[int], bytes], name: str) -> bytes:
@@ -40,7 +44,7 @@ def take(read: Callable[[int], bytes], name: str) -> bytes:
     if not length:
         raise RbmError(f"{name} is empty.")
     size = int.from_bytes(length, "little")
-    header = read(size if size <= _LARGEST_HEADER else 0)
+    header = read(size if size <= LARGEST_HEADER else 0)
     try:
         tensors = [entry for key, entry in json.loads(header).items() if key != "__metadata__"]
         size = max((int(entry["data_offsets"][1]) for entry in tensors), default=0)
@@ -59,9 +63,9 @@ def decode(content: bytes, name: str) -> tuple[Tensors, Record | None]:
     try:
         tensors = safetensors.numpy.load(content)
     except safetensors.SafetensorError as error:
-        raise RbmError(f"{name}: is damaged, or is not a model file ({error}).") from error
+        raise Damaged(f"{name}: is damaged, or is not a model file ({error}).") from error
     except (KeyError, TypeError) as error:
-        raise RbmError(f"{name}: holds tensors of type {error}. Save them as float32.") from error
+        raise Damaged(f"{name}: holds tensors of type {error}. Save them as float32.") from error
 
     header = json.loads(content[8 : 8 + int.from_bytes(content[:8], "little")])
     metadata = header.get("__metadata__") or {}
@@ -78,22 +82,22 @@ def decode(content: bytes, name: str) -> tuple[Tensors, Record | None]:
         stated = record.pop("checksum")
         matches = stated == checksum(tensors, record)
     except (KeyError, TypeError, ValueError) as error:
-        raise RbmError(f"{name}: is damaged: its metadata cannot be read.") from error
+        raise Damaged(f"{name}: is damaged: its metadata cannot be read.") from error
     if not matches:
-        raise RbmError(
+        raise Damaged(
             f"{name}: is damaged: it does not match its checksum. "
             "If you changed it on purpose, save it without metadata."
         )
     return tensors, record
 
 
-def _canonical(value: object) -> str:
+def canonical(value: object) -> str:
     return json.dumps(value, sort_keys=True, separators=(",", ":"), allow_nan=False)
 
 
 def checksum(tensors: Tensors, record: Record) -> str:
-    digest = hashlib.sha256(_canonical(record).encode())
+    digest = hashlib.sha256(canonical(record).encode())
     for name, array in sorted(tensors.items()):
-        digest.update(_canonical([name, array.dtype.name, array.shape]).encode())
-        digest.update(array.data)
+        digest.update(canonical([name, array.dtype.name, array.shape]).encode())
+        digest.update(np.ascontiguousarray(array).data)
     return f"sha256:{digest.hexdigest()}"

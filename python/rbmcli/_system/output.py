@@ -1,5 +1,6 @@
 """Where results go. A file is written whole or not at all."""
 
+import hashlib
 import os
 import secrets
 import shutil
@@ -39,6 +40,11 @@ class Output:
         return "standard output" if self.path == "-" else self.path
 
     @property
+    def target(self) -> Path:
+        """The file that is replaced: a link is written through."""
+        return Path(os.path.realpath(self.path))
+
+    @property
     def is_terminal(self) -> bool:
         return self.path == "-" and os.isatty(1)
 
@@ -53,7 +59,7 @@ class Output:
             self._check_distinct(inputs)
             if self.is_stream():
                 return
-            target = Path(os.path.realpath(self.path))
+            target = self.target
             if target.is_dir() or self.path.endswith("/"):
                 raise RbmError(f"{self.name}: is a folder. Give {self.option} the name of a file.")
             if target.exists() and not os.access(target, os.W_OK):
@@ -70,7 +76,7 @@ class Output:
                 with self._in_place() as stream:
                     yield stream
                 return
-            target = Path(os.path.realpath(self.path))
+            target = self.target
             with _replacing(target) as stream:
                 yield stream
                 stream.flush()
@@ -79,8 +85,11 @@ class Output:
                         shutil.copyfileobj(old, backup)
 
     @contextmanager
-    def growing(self) -> Iterator[Callable[[bytes], None]]:
-        """For a log, which is read while it is written. Gives a way to add whole lines."""
+    def growing(self, earlier: Iterable[bytes]) -> Iterator[Callable[[bytes], None]]:
+        """For a log, which is read while it is written. Gives a way to add whole lines.
+
+        A file starts as the `earlier` ones; a stream has had them.
+        """
 
         def add(lines: bytes) -> None:
             with self._naming_errors():
@@ -88,7 +97,8 @@ class Output:
                 stream.flush()
 
         if not self.is_stream():
-            self.write(b"")
+            with self.open() as file:
+                file.writelines(earlier)
         with self._naming_errors():
             stream = self._in_place()
         try:
@@ -100,6 +110,13 @@ class Output:
     def write(self, content: bytes) -> None:
         with self.open() as stream:
             stream.write(content)
+
+    def remove_leftovers(self) -> None:
+        """Those of a write that was killed. Call it only under a lock."""
+        for target in (self.target, Path(f"{self.path}.bak")):
+            with suppress(OSError):
+                for path in target.parent.glob(hidden_beside(target, "-*.part").name):
+                    path.unlink()
 
     def announce(self, report: Reporter) -> None:
         """Says that a file was written; standard output speaks for itself."""
@@ -148,12 +165,18 @@ def check_all(outputs: Iterable[Output | None], inputs: Sequence[str]) -> None:
             raise UsageError(f"{other.option} and {output.option} cannot share {output.name}.")
 
 
+def hidden_beside(target: Path, ending: str) -> Path:
+    """A name that belongs to the target, and is short whatever its own is."""
+    tag = hashlib.sha256(os.fsencode(target.name)).hexdigest()[:12]
+    return target.with_name(f".rbm-{tag}{ending}")
+
+
 @contextmanager
 def _temporary_beside(target: Path) -> Iterator[tuple[Path, BinaryIO]]:
     # Not tempfile, whose files are private: this one gets the umask's permissions.
-    path = target.with_name(f".rbm-{secrets.token_hex(6)}.part")
+    path = hidden_beside(target, f"-{secrets.token_hex(6)}.part")
     try:
-        with path.open("xb") as stream:
+        with path.open("x+b") as stream:
             yield path, stream
     finally:
         with suppress(OSError):
@@ -168,3 +191,9 @@ def _replacing(target: Path) -> Iterator[BinaryIO]:
         os.fsync(stream.fileno())
         stream.close()  # NFS may report a full disk as late as this
         path.replace(target)
+    with suppress(OSError):  # not every file system syncs folders
+        folder = os.open(target.parent, os.O_RDONLY)
+        try:
+            os.fsync(folder)
+        finally:
+            os.close(folder)

@@ -12,14 +12,22 @@ _CGROUP_ROOT = Path("/sys/fs/cgroup")
 _OWN_CGROUPS = Path("/proc/self/cgroup")
 
 
-def default_threads() -> int:
-    """OMP_NUM_THREADS, else the least of affinity, Slurm's allowance and the cgroup quota."""
+def default_threads(sharing: int = 1) -> int:
+    """OMP_NUM_THREADS, else the least of affinity, Slurm's allowance and the cgroup quota.
+
+    `sharing` ranks have the same processors.
+    """
     limits = _from_environment("OMP_NUM_THREADS") or [
-        _affinity(),
+        len(_affinity()) // sharing,
         *_from_environment("SLURM_CPUS_PER_TASK"),
-        *_cgroup_quotas(),
+        *(quota // sharing for quota in _cgroup_quotas()),
     ]
-    return min(*limits, MOST_THREADS)
+    return max(1, min(*limits, MOST_THREADS))
+
+
+def processors() -> tuple[str, set[int]]:
+    """The node, and those on it that this process may use."""
+    return os.uname().nodename, _affinity()
 
 
 def memory_limit() -> int:
@@ -37,10 +45,10 @@ def _from_environment(name: str) -> list[int]:
     return [int(first)] if first.isdecimal() and int(first) > 0 else []
 
 
-def _affinity() -> int:
+def _affinity() -> set[int]:
     if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
+        return os.sched_getaffinity(0)
+    return set(range(os.cpu_count() or 1))
 
 
 def _cgroup_quotas() -> Iterator[int]:

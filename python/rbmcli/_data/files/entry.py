@@ -16,7 +16,7 @@ PICTURES_AND_NPY = (
 _OTHER_DATA = (".csv", ".tsv", ".npz", ".mat", ".h5", ".hdf5", ".tar", ".tgz", ".zip")
 _NEVER_DATA = re.compile(
     r"(readme|licen[cs]e|copying|changelog|citation)(\.txt|\.rst)?|thumbs\.db|desktop\.ini"
-    r"|.*\.(md|json|toml|ya?ml|html?|xml|log|out|py|r|m|sh|safetensors|bak)"
+    r"|.*\.(md|json|toml|ya?ml|html?|xml|log|out|py|r|m|sh|safetensors|checkpoint|previous|bak)"
 )
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from rbmcli._data.block import Block
 from rbmcli._data.files.content import Content, NotData
-from rbmcli._data.readers import hdf5, idx, image, matlab, npy, table
+from rbmcli._data.readers import hdf5, idx, image, matlab, npy, packed, table
 from rbmcli._data.reading import Reading
 from rbmcli._system.errors import RbmError
 
@@ -13,6 +13,7 @@ KNOWN_FORMATS = "an image, an array or a table"
 # In the order in which they are asked. What none of them knows is offered to Pillow.
 _RECOGNISERS = {
     "npy": npy.recognises,
+    "packed": packed.recognises,
     "mat": matlab.recognises,
     "hdf5": hdf5.recognises,
     "idx": idx.recognises,
@@ -20,7 +21,13 @@ _RECOGNISERS = {
     "table": table.recognises,
 }
 _WITH_NAMED_ARRAYS = {"mat": matlab.read, "hdf5": hdf5.read}
-_OTHERS = {"npy": npy.read, "idx": idx.read, "image": image.read, "table": table.read}
+_OTHERS = {
+    "npy": npy.read,
+    "idx": idx.read,
+    "image": image.read,
+    "table": table.read,
+    "packed": packed.read,
+}
 
 
 def read(content: Content, part: str | None, reading: Reading) -> Iterator[Block]:

@@ -1,0 +1,43 @@
+"""The packed rows of `rbm binarize`, as a stream. `train` maps a plain file of them instead."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from rbmcli._data import packed
+from rbmcli._data.block import PIECE_VALUES, Block
+from rbmcli._data.choosing import choose_columns
+from rbmcli._data.files.content import Content
+from rbmcli._data.reading import Reading
+from rbmcli._data.row_set import Fingerprint
+
+recognises = packed.recognises
+
+
+def read(content: Content, reading: Reading) -> Iterator[Block]:
+    header = packed.read_header(content.read, content.name)
+    made_by, asked = header.preprocessing, reading.request
+    columns = choose_columns(
+        made_by.width, made_by.column_names, asked.id_columns or 0, content, reading
+    )
+    whole = asked.columns is None and not asked.id_columns
+    fingerprint = Fingerprint(header.rows, made_by.width)
+    step = max(1, PIECE_VALUES // made_by.width)
+    for first in range(0, header.rows, step):
+        count = min(step, header.rows - first)
+        data = content.read(count * header.row_bytes)
+        fingerprint.add(data)
+        last = first + count == header.rows
+        if len(data) < count * header.row_bytes or (last and content.read(1)):
+            raise packed.wrong_length(content.name, header)
+        if last:
+            header.require(str(fingerprint), content.name)
+        rows = np.frombuffer(data, np.uint8).reshape(count, -1)
+        values = np.unpackbits(rows, axis=1, count=made_by.width, bitorder="little").view(bool)
+        yield Block(
+            content.name,
+            values if columns.is_plain else values[:, columns.values],
+            np.arange(first + 1, first + count + 1),
+            columns=columns,
+            made_by=made_by if whole else None,
+        )

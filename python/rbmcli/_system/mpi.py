@@ -1,0 +1,160 @@
+"""The ranks of `mpiexec` or `srun`, through mpi4py.
+
+Every exchange begins with a meeting, at which a rank can say instead that it is ending. So ranks
+never wait for one that has failed, whatever each was about to send.
+"""
+
+import os
+import stat
+import time
+import warnings
+from array import array
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from typing import TYPE_CHECKING, cast
+
+from rbmcli._system import signals, standard_input
+from rbmcli._system.errors import RbmError, UsageError
+from rbmcli._system.ranks import ALONE, Ending, RankFailed, Ranks, Rows, T
+
+if TYPE_CHECKING:
+    from mpi4py.MPI import Request
+
+# How many tasks a launcher started. The first that is set is from the innermost launcher.
+_TASK_COUNTS = ("OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_STEP_NUM_TASKS", "SLURM_NTASKS")
+_PATIENCE_SECONDS = 5  # of a failed rank, for the others to notice
+_SPIN_SECONDS = 0.02
+_DONE = 1 << 32  # in place of a checksum
+
+_world: Ranks = ALONE
+
+
+def world() -> Ranks:
+    """Those that this process has joined, if any."""
+    return _world
+
+
+def join() -> Ranks:
+    global _world
+    if _world is ALONE:
+        with signals.deferred():
+            _world = _MpiRanks()
+            signals.install()  # some MPI libraries set handlers of their own
+    name = next((name for name in _TASK_COUNTS if name in os.environ), None)
+    if _world.count == 1 and name is not None and os.environ[name] != "1":
+        raise UsageError(
+            f"--mpi: {name} is {os.environ[name]}, but MPI sees only this task. Start it with the "
+            "mpiexec of the MPI that mpi4py uses, or with an --mpi type of srun that fits it."
+        )
+    return _world
+
+
+class _MpiRanks(Ranks):
+    def __init__(self) -> None:
+        try:
+            with warnings.catch_warnings(action="ignore"):  # join() tells of a foreign launcher
+                from mpi4py import MPI
+            from mpi4py.util import pkl5
+        except (ImportError, RuntimeError) as error:
+            raise RbmError(
+                "--mpi needs mpi4py, which is rbm's extra `mpi`, and an MPI library "
+                f"({str(error).splitlines()[0]}). Load your cluster's MPI, and run: pip install "
+                "mpi4py"
+            ) from error
+        self._mpi = MPI
+        self._comm = pkl5.Intracomm(MPI.COMM_WORLD)  # which can send over 2 GiB
+        self.rank, self.count = self._comm.rank, self._comm.size
+        self._parted = False  # whether all have learned that the run is ending
+
+    def check(self) -> None:
+        signals.check()
+        if self._comm.Iprobe():
+            with signals.deferred():
+                self._meet()
+
+    def check_paths(self, paths: Iterable[str | None]) -> None:
+        for path in filter(None, paths):
+            mode = 0
+            with suppress(OSError):
+                mode = os.stat(path).st_mode  # noqa: PTH116
+            if path == "-" or path.startswith(("-:", "/dev/stdin")) or stat.S_ISFIFO(mode):
+                raise UsageError(
+                    "under --mpi every rank reads its inputs itself, so they must be files, not "
+                    f"{standard_input.NAME} or a pipe."
+                )
+
+    def gathered(self, value: T) -> list[T]:
+        with signals.deferred():
+            self._meet()
+            return self._comm.allgather(value)
+
+    def from_first(self, value: T) -> T:
+        with signals.deferred():
+            self._meet()
+            return cast(T, self._comm.bcast(value))
+
+    def completed(self, rows: Rows, checksum: int = 0) -> Rows:
+        each = rows.nbytes // len(rows)
+        sizes = [each * len(self.own(len(rows), rank)) for rank in range(self.count)]
+        whole = [rows.data.cast("B"), sizes, self._mpi.BYTE]
+        with signals.deferred():
+            self._meet(checksum=checksum)
+            _wait(self._comm.Iallgatherv(self._mpi.IN_PLACE, whole))
+        return rows
+
+    def end(self, ending: Ending, say: Callable[[str], None]) -> int:
+        others = [rank for rank in range(self.count) if rank != self.rank]
+        calling = ending.status != 0 and not self._parted
+        calls = [self._comm.Isend(b"", rank) for rank in others] if calling else []
+        try:
+            if not self._parted:
+                self._meet(ending.status, _DONE, impatient=0 < ending.status < 128)
+        except (RankFailed, signals.Signalled):
+            pass
+        except RbmError as error:
+            ending = Ending(error.status, str(error))
+        except TimeoutError:
+            self._comm.Abort(super().end(_named(ending, self.rank), say))
+        _wait(self._comm.Ibarrier())  # rank 0 may be writing a checkpoint
+        endings, callers = zip(*self._comm.allgather((ending, calling)), strict=True)
+        calls += [self._comm.Irecv(bytearray(), rank) for rank in others if callers[rank]]
+        self._mpi.Request.Waitall(calls)
+        first = max(range(self.count), key=lambda n: (bool(endings[n].message), endings[n].status))
+        if self.leads:
+            super().end(_named(endings[first], first), say)
+        self._comm.Barrier()  # a launcher may kill the rest when one exits
+        return int(endings[first].status)
+
+    def _meet(self, status: int = 0, checksum: int = 0, impatient: bool = False) -> None:
+        largest = array("q", [status, checksum, -checksum])
+        _wait(self._comm.Iallreduce(self._mpi.IN_PLACE, largest, self._mpi.MAX), impatient)
+        status, highest, negated_lowest = largest
+        self._parted = status != 0 or highest != -negated_lowest
+        if status > 128:
+            raise signals.Signalled(status - 128)
+        if status != 0:
+            raise RankFailed
+        if self._parted:
+            raise RbmError(
+                "the ranks have drifted apart: they no longer compute the same numbers. Run them "
+                "on like nodes, from one installation."
+            )
+
+
+def _named(ending: Ending, rank: int) -> Ending:
+    if rank == 0 or ending.message is None:
+        return ending
+    return Ending(ending.status, f"rank {rank}: {ending.message}")
+
+
+def _wait(request: "Request", impatient: bool = False) -> None:
+    """MPI's own wait would keep the core from a rank that shares it, and shut out Ctrl-C."""
+    started = time.monotonic()
+    while not request.Test():
+        waited = time.monotonic() - started
+        if impatient and waited > _PATIENCE_SECONDS:
+            raise TimeoutError
+        if waited < _SPIN_SECONDS:
+            os.sched_yield()
+        else:
+            time.sleep(min(waited / 100, 0.01))

@@ -1,0 +1,80 @@
+"""The processes that make one run. Here there is one; mpi.py has the kind with several."""
+
+from collections.abc import Callable, Iterable
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
+
+from rbmcli._system import signals
+from rbmcli._system.errors import RbmError
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
+
+T = TypeVar("T")
+Rows = TypeVar("Rows", bound="NDArray[Any]")
+
+
+class Ending(NamedTuple):
+    status: int
+    message: str | None = None
+
+
+class RankFailed(BaseException):
+    """Another rank has failed, and has the reason."""
+
+
+class Ranks:
+    """Every rank must make the same calls in the same order, check() and check_paths() apart."""
+
+    rank = 0
+    count = 1
+
+    @property
+    def leads(self) -> bool:
+        """Whether this is the one that writes and prints."""
+        return self.rank == 0
+
+    @property
+    def share(self) -> tuple[int, int]:
+        """As the core takes it."""
+        return self.rank, self.count
+
+    def own(self, length: int, rank: int | None = None) -> range:
+        """A rank's part of so many things, as the core cuts them."""
+        rank = self.rank if rank is None else rank
+        each, longer = divmod(length, self.count)
+        first = rank * each + min(rank, longer)
+        return range(first, first + each + (rank < longer))
+
+    def check(self) -> None:
+        """Raises if a signal is waiting, or another rank has ended."""
+        signals.check()
+
+    def check_paths(self, paths: Iterable[str | None]) -> None:
+        """Refuses inputs that not every rank can read."""
+
+    def gathered(self, value: T) -> list[T]:
+        return [value]
+
+    def from_first(self, value: T) -> T:
+        return value
+
+    def completed(self, rows: Rows, checksum: int = 0) -> Rows:
+        """Fills in, in place, the rows that are not this rank's own. Checksums must be equal."""
+        return rows
+
+    def require_same(self, what: str, identity: Callable[[], object]) -> None:
+        if self.count == 1:
+            return
+        first, *others = self.gathered(identity())
+        for rank, other in enumerate(others, 1):
+            if other != first:
+                raise RbmError(f"ranks 0 and {rank} do not have the same {what}.")
+
+    def end(self, ending: Ending, say: Callable[[str], None]) -> int:
+        """Says the run's last word once, and gives the status that every rank exits with."""
+        if ending.message is not None:
+            say(ending.message)
+        return ending.status
+
+
+ALONE = Ranks()
