@@ -9,7 +9,7 @@ DATA ?= ../shared/data
 FUZZ_SECONDS ?= 300
 
 .PHONY: demo install test lint format quality reproduce bench bench-defaults bench-learning bench-pipelines fuzz clean
-.PHONY: test-installs test-asan test-ubsan test-tsan test-arm test-old-x86
+.PHONY: bench-cluster test-interruptions test-installs test-asan test-ubsan test-tsan test-arm test-old-x86
 
 demo: install
 	mkdir -p demo
@@ -86,6 +86,12 @@ bench: bench-learning
 
 bench-pipelines: install $(VENV)/.has-test
 	$(RUN) python benchmarks/pipelines.py "$(DATA)"
+
+bench-cluster: install $(VENV)/.has-test
+	$(RUN) python benchmarks/cluster.py "$(DATA)" $(SECTIONS)
+
+test-interruptions: install $(VENV)/.has-test
+	$(RUN) python benchmarks/interruptions.py
 
 # A failing input is saved in build/, and its path is printed.
 fuzz: install $(VENV)/.has-fuzz

@@ -75,7 +75,8 @@ def survive(
         seeds.update(re.findall(r"; seed (\d+),", said))
         if process.returncode == 0:
             break
-        if number is None or "Traceback" in said or "another run" in said or "damaged" in said:
+        # Ctrl-C gives a traceback while Python itself starts, before rbm's main().
+        if number is None or re.search("rbmcli/.*, in (main|_ending)|another run|damaged", said):
             raise AssertionError(f"status {process.returncode}: {said}")
         kinds.update(["kills", number.name, f"with {ranks} ranks"])
         kinds.update(f"after resuming {place}" for place in re.findall(r"updates? of (.*)", said))

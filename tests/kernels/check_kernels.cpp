@@ -4,6 +4,7 @@
 #include <cstdio>
 #include <numeric>
 #include <random>
+#include <stdexcept>
 
 #include "compute/nearest_rows.hpp"
 #include "images/local_threshold.hpp"
@@ -328,6 +329,7 @@ int main() {
         check_flip_engine(pool, size);
         check_gradient(size);
         check_threads(size);
+        check_interruption(size);
         check_blocks(size);
         check_local_threshold(size);
         check_printing_and_parsing(size);

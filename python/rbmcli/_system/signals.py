@@ -1,15 +1,17 @@
-"""Signals that end a run. They raise Signalled at once, or where that is deferred, at check()."""
+"""Signals that end a run. One raises Signalled at once where that is allowed, else at check()."""
 
 import os
 import signal
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 
 _ENDING = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGUSR1)
 # `timeout` and other wrappers can deliver one signal twice, which is not a second Ctrl-C.
 _ECHO_SECONDS = 0.1
+
+_at_once = False
+_first: tuple[int, float] | None = None  # the signal, and when it came
 
 
 class Signalled(BaseException):
@@ -20,16 +22,6 @@ class Signalled(BaseException):
         self.status = 128 + number
 
 
-@dataclass
-class _State:
-    deferrals: int = 0
-    pending: int | None = None
-    first_at: float | None = None
-
-
-_state = _State()
-
-
 def install() -> None:
     for number in _ENDING:
         if signal.getsignal(number) != signal.SIG_IGN:  # as under nohup
@@ -37,32 +29,41 @@ def install() -> None:
 
 
 def check() -> None:
-    if (number := _state.pending) is not None:
-        _state.pending = None
-        raise Signalled(number)
+    if _first is not None:
+        raise Signalled(_first[0])
+
+
+@contextmanager
+def at_once() -> Iterator[None]:
+    with _raising(True):
+        check()
+        yield
 
 
 @contextmanager
 def deferred() -> Iterator[None]:
-    _state.deferrals += 1
-    try:
+    with _raising(False):
         yield
-    finally:
-        _state.deferrals -= 1
-    if not _state.deferrals:
+    if _at_once:
         check()
 
 
-def defer_for_good() -> None:
-    """For a process that is ending anyway."""
-    _state.deferrals += 1
+@contextmanager
+def _raising(wanted: bool) -> Iterator[None]:
+    global _at_once
+    before = _at_once
+    try:
+        _at_once = wanted
+        yield
+    finally:
+        _at_once = before
 
 
 def _on_signal(number: int, _frame: object) -> None:
-    if _state.first_at is None:
-        _state.first_at = time.monotonic()
-    elif number == signal.SIGINT and time.monotonic() > _state.first_at + _ECHO_SECONDS:
+    global _first
+    if _first is None:
+        _first = number, time.monotonic()
+    elif number == signal.SIGINT and time.monotonic() > _first[1] + _ECHO_SECONDS:
         os._exit(128 + number)
-    _state.pending = _state.pending or number
-    if not _state.deferrals:
+    if _at_once:
         check()

@@ -1,0 +1,17 @@
+#!/bin/bash
+# One run across ranks. Load the MPI that mpi4py is to use before you submit it.
+#SBATCH --ntasks=4
+#SBATCH --cpus-per-task=8
+#SBATCH --time=04:00:00
+#SBATCH --signal=USR1@120
+#SBATCH --requeue
+#SBATCH --open-mode=append
+
+mkdir -p run
+srun --cpus-per-task="$SLURM_CPUS_PER_TASK" --kill-on-bad-exit \
+    rbm train data.npy --config long.toml --out run/model.safetensors --resume --mpi
+status=$?
+
+# 128 + SIGUSR1: the time was nearly up, and the run has written a checkpoint.
+if [ "$status" -eq 138 ]; then scontrol requeue "$SLURM_JOB_ID"; fi
+exit "$status"
