@@ -87,6 +87,7 @@ def test_ranks_share_an_exact_sum(rbm):
         (("train", "rows.npy", "--k", 0), 2, "--k"),
         (("train", "rows.npy", "--out", "absent/m"), 1, "cannot write"),
         (("train", "-"), 2, "must be files"),
+        (("train", "rows.npy", "--config", "/dev/stdin"), 2, "must be files"),
         (("sample", "--model", "-"), 2, "must be files"),
     ],
 )
@@ -129,6 +130,29 @@ def test_ranks_that_drift_apart_are_stopped():
     )
     result = run(["mpiexec", "-n", "2", sys.executable, "drifting.py", *ENDLESS, "--mpi"], 1)
     assert "drifted apart" in result.stderr.splitlines()[-1]
+
+
+@pytest.mark.parametrize("signalled", [False, True])
+def test_a_silent_rank_is_not_waited_for_without_end(signalled):
+    Path("silent.py").write_text(
+        "import os, time\n"
+        "from rbmcli.__main__ import main\n"
+        "from rbmcli._library import training_job\n"
+        "from rbmcli._system import mpi\n"
+        f"mpi._SILENCE_SECONDS = {1000 if signalled else 3}\n"
+        "if os.environ['PMI_RANK'] == '1':\n"
+        "    training_job._train = lambda *_: time.sleep(1000)\n"
+        "main()\n"
+    )
+    with start(["mpiexec", "-n", "2", sys.executable, "silent.py", *ENDLESS, "--mpi"]) as process:
+        process.stderr.readline()
+        if signalled:
+            time.sleep(0.5)
+            os.kill(int(next(Path().glob(".rbm*lock")).read_text().split()[1]), signal.SIGTERM)
+        said = process.communicate(timeout=60)[1]
+    assert process.returncode != 0
+    assert ("stopped, and wrote" if signalled else "has not answered") in said
+    assert Path("model.safetensors.checkpoint").exists()
 
 
 @pytest.mark.parametrize("name", ["OMPI_COMM_WORLD_SIZE", "SLURM_STEP_NUM_TASKS"])

@@ -9,6 +9,7 @@ import pytest
 from safetensors.numpy import load_file
 
 from rbmcli._data import packed
+from rbmcli._data.request import ReadingRequest
 from rbmcli._library.validation import hold_out
 from support.files import grey_images, save_images
 
@@ -48,7 +49,7 @@ def test_packed_rows_and_grey_levels_train_together(rbm, rng):
     assert "on 60 rows" in rbm("train", "p.safetensors", "a.npy", *QUICK).stderr
 
 
-def test_a_table_keeps_its_names_and_words(rbm, rng):
+def test_a_table_keeps_its_names_and_words(rbm, refused, rng):
     table = pd.DataFrame(np.where(rng.random((30, 4)) < 0.5, "yes", "no"), columns=list("abcd"))
     table.rename(index="row{}".format).to_csv("t.csv")
     table[list("dbca")].to_csv("turned.csv", index=False)
@@ -57,6 +58,10 @@ def test_a_table_keeps_its_names_and_words(rbm, rng):
     model = rbm("train", "t.safetensors", *QUICK).stdout
     assert model == rbm("train", "t.csv", *QUICK).stdout
     Path("model.safetensors").write_bytes(model)
+    Path("recipe.toml").write_bytes(rbm("info", "--recipe").stdout)
+    options = ("t.safetensors", "--config", "recipe.toml", "--out", "-", "--columns")
+    assert rbm("train", *options, "2-").stdout == model
+    assert "other columns" in refused("train", *options, "a,b", status=2)
     assert rbm("encode", "turned.safetensors").stdout == rbm("encode", "t.csv").stdout
 
 
@@ -92,7 +97,7 @@ def test_mapped_rows_are_not_copied_even_to_hold_some_out(rbm, rng):
     rbm("binarize", "a.npy", "--out", "p.safetensors")
     tracemalloc.start()
     try:
-        parts = hold_out(packed.mapped("p.safetensors")[1], 0.5, 1)
+        parts = hold_out(packed.mapped("p.safetensors", ReadingRequest())[1], 0.5, 1)
         assert len({part.fingerprint for part in parts}) == 2
         assert not parts[0].all_alike()
         peak = tracemalloc.get_traced_memory()[1]

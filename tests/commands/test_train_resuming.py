@@ -196,6 +196,23 @@ def test_a_checkpoint_opens_as_the_model_so_far(rbm):
     assert json.loads(rbm("info", "-m", CHECKPOINT, "--json").stdout)["layers"] == [70, 20]
 
 
+def test_a_copy_of_the_checkpoint_is_not_taken_for_the_finished_model(refused):
+    run = (*ENDLESS, "--layers", "auto,5", "--valid-fraction", 0.2, "--resume")
+    stopped(*run)
+    shutil.copy(CHECKPOINT, "m.safetensors")
+    stopped(*run)
+    CHECKPOINT.unlink()
+    assert "it is not finished" in refused(*run)
+
+
+def test_a_closed_pipe_leaves_a_checkpoint():
+    with start(launched(1, *ENDLESS, "--log", "-")) as process:
+        process.stdout.readline()
+        process.stdout.close()
+        assert process.wait(30) == 128 + signal.SIGPIPE
+    assert names() == [CHECKPOINT.name]
+
+
 def test_what_resume_cannot_go_with(refused):
     assert "must be a file" in refused(*SHORT, "--out", "-", "--resume", status=2)
     assert "no data" in refused("train", "--resume", status=2)

@@ -7,6 +7,7 @@ import click
 from click.core import ParameterSource
 
 from rbmcli._commands.value_types import AutoList
+from rbmcli._system import mpi
 from rbmcli._system.errors import RbmError, UsageError, file_error
 
 _LARGEST_BYTES = 1 << 20
@@ -61,6 +62,7 @@ def _table(path: str) -> dict[str, Any]:
 
     if path == "-":
         raise UsageError("--config takes a file. For a command's output, write <(command).")
+    mpi.world().check_paths([path])
     try:
         with Path(path).open("rb") as file:
             content = file.read(_LARGEST_BYTES + 1)

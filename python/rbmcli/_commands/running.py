@@ -19,14 +19,14 @@ _COMPLETION = "_RBM_COMPLETE"
 
 
 def run() -> int:
+    if "--mpi" in sys.argv:  # early, so that even a bad option ends all the ranks and is told once
+        with suppress(RbmError):  # which the command raises again
+            mpi.join()
     try:
         with signals.at_once():
             ending = _ending()
     except signals.Signalled as stop:
         ending = Ending(stop.status)
-    if ending.status != 0 and "--mpi" in sys.argv:
-        with suppress(RbmError):
-            mpi.join()  # the other ranks may be waiting for this one
     return mpi.world().end(ending, _say_last)
 
 
@@ -55,6 +55,7 @@ def _ending() -> Ending:
     except BrokenPipeError:
         return Ending(128 + signal.SIGPIPE)
     except OSError as error:
+        signals.check()  # a terminal that hangs up fails too
         return Ending(1, f"{error.strerror or error}.")
     except Exception:  # a bug, which must still end the other ranks
         signals.check()  # or a signal, which an import has turned into an error of its own

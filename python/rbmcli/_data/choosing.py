@@ -27,7 +27,7 @@ def choose_columns(
     values: Sequence[int] = range(leading, count)
     identifiers: Sequence[int] = range(leading)
     if asked.columns is not None:
-        values = _selected(asked.columns, count, header, content.name)
+        values = selected(asked.columns, count, header, content.name)
 
     if header and known is not None and known.header:
         among = range(count) if asked.columns is None and asked.id_columns is None else values
@@ -53,7 +53,7 @@ def choose_columns(
     return Columns(count, values, identifiers, header)
 
 
-def _selected(selection: str, count: int, header: Sequence[str], source: str) -> list[int]:
+def selected(selection: str, count: int, header: Sequence[str], source: str) -> list[int]:
     """As in `cut`: numbers count from 1, and columns keep the file's order."""
     chosen: set[int] = set()
     for item in (item.strip() for item in selection.split(",")):

@@ -68,8 +68,8 @@ class Converter:
         if both_binarise and (own.binarization, own.layout) != (theirs.binarization, theirs.layout):
             self._warn(
                 "packed",
-                f"{block.source} was packed with other settings than the model's. To match them, "
-                "give `rbm binarize` --model.",
+                f"{block.source} was packed with other settings than those in use: "
+                f"{theirs.binarization}, not {own.binarization}, or another shape.",
             )
         return np.ascontiguousarray(block.values).view(np.uint8)
 

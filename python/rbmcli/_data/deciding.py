@@ -61,6 +61,8 @@ def adopt(
     if visible not in (None, made_by.width):
         raise _mismatch(visible, f"rows of {made_by.width:,} values")
     report.note(f"{source}: packed rows; binarisation: {made_by.binarization}")
+    if made_by.binarization.keeps_levels:
+        report.warn(f"{source}: holds one draw from the grey levels, not the levels themselves.")
     return made_by
 
 

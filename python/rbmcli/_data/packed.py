@@ -17,11 +17,14 @@ import numpy as np
 
 from rbmcli._data import preprocessing_record
 from rbmcli._data.binarization import Units
+from rbmcli._data.choosing import selected
+from rbmcli._data.columns import Columns
 from rbmcli._data.files.content import NotData
 from rbmcli._data.preprocessing import Preprocessing
+from rbmcli._data.request import ReadingRequest
 from rbmcli._data.row_set import RowSet, packed_units
 from rbmcli._parameters import tensor_file
-from rbmcli._system.errors import RbmError, file_error
+from rbmcli._system.errors import RbmError, UsageError, file_error
 from rbmcli._system.output import Output
 
 VERSION = 1
@@ -64,7 +67,20 @@ def recognises(head: bytes) -> bool:
     return head[4:10] == b'\0\0\0\0{"'
 
 
-def read_header(read: Callable[[int], bytes], name: str) -> Header:
+def read_header(read: Callable[[int], bytes], name: str, asked: ReadingRequest) -> Header:
+    """Options on columns are about the raw table, so --columns must be as it was in packing."""
+    header = _parsed(read, name)
+    width = header.preprocessing.width
+    raw = header.preprocessing.columns or Columns(width, range(width))
+    if asked.columns and selected(asked.columns, raw.count, raw.header, name) != list(raw.values):
+        raise UsageError(
+            f"{name}: was packed with other columns than --columns names. Give that option to "
+            "`rbm binarize`."
+        )
+    return header
+
+
+def _parsed(read: Callable[[int], bytes], name: str) -> Header:
     text = read(min(int.from_bytes(read(8), "little"), tensor_file.LARGEST_HEADER))
     try:
         if _KEY not in (metadata := json.loads(text).get("__metadata__") or {}):
@@ -91,7 +107,7 @@ def wrong_length(name: str, header: Header) -> RbmError:
     return RbmError(f"{name}: is cut short, or goes on past its {header.rows:,} rows.")
 
 
-def mapped(path: str) -> tuple[Preprocessing, RowSet] | None:
+def mapped(path: str, asked: ReadingRequest) -> tuple[Preprocessing, RowSet] | None:
     """The rows, left on the disk, if this is a plain file of them."""
     try:
         if path == "-" or not Path(path).is_file():
@@ -99,7 +115,7 @@ def mapped(path: str) -> tuple[Preprocessing, RowSet] | None:
         with Path(path).open("rb") as file:
             if not recognises(file.peek(10)):
                 return None
-            header = read_header(file.read, path)
+            header = read_header(file.read, path, asked)
             start = file.tell()
             if file.seek(0, 2) != start + header.rows * header.row_bytes:
                 raise wrong_length(path, header)

@@ -38,6 +38,7 @@ class Checkpoint:
         curve = [[record[key] for key in (*COUNTS, *MEASURES)] for record in progress.curve]
         tensors = {
             **self.model.tensors,
+            f"{_KEY}.update": np.array([self.update]),
             **{f"{_KEY}.state.{name}": array for name, array in self.state.items()},
             **{f"{_KEY}.best.{name}": array for name, array in selection.best_tensors.items()},
             **({f"{_KEY}.curve": np.array(curve, float)} if curve else {}),
@@ -46,7 +47,6 @@ class Checkpoint:
             "version": VERSION,
             "instruction_set": self.instruction_set,
             "rbm_version": self.rbm_version,
-            "update": self.update,
             "kept": progress.kept,
             "decays": progress.decays,
             "trials": sorted(selection.trials.items()),
@@ -55,6 +55,11 @@ class Checkpoint:
             "best": selection.best and asdict(selection.best),
         }
         return tensor_file.encode(tensors, self.model.record() | {_KEY: own})
+
+
+def is_checkpoint(model: Model) -> bool:
+    """For a file that was opened as a model."""
+    return f"{_KEY}.update" in model.tensors
 
 
 def from_bytes(content: bytes, name: str) -> Checkpoint:
@@ -72,7 +77,7 @@ def from_bytes(content: bytes, name: str) -> Checkpoint:
         return Checkpoint(
             models.assemble(machines, record, name),
             _under("state", tensors),
-            own["update"],
+            int(tensors[f"{_KEY}.update"][0]),
             _progress(own, tensors),
             Origin(own["automatic"], own["replaces"]),
             own["instruction_set"],

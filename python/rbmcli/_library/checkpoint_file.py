@@ -20,9 +20,10 @@ _LARGEST_SHARE_OF_THE_RUN = 0.01  # unless the interval is given
 
 class CheckpointFile:
     def __init__(self, model_path: str, seconds: float | None) -> None:
-        self.output = Output(f"{model_path}.checkpoint", "safetensors", option="the checkpoint")
+        self.output = Output(f"{model_path}.checkpoint", "safetensors")
         self._path = Path(self.output.path)
         self._previous = Path(f"{self._path}.previous")
+        self.outputs = [self.output, Output(str(self._previous), "safetensors")]
         self._seconds = seconds
         self._due = math.inf
 

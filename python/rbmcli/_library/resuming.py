@@ -6,7 +6,7 @@ from rbmcli import __version__
 from rbmcli._data.preprocessing import Preprocessing
 from rbmcli._data.preprocessing_record import differing_parts
 from rbmcli._library import recipe as recipes
-from rbmcli._library.checkpoint import Checkpoint
+from rbmcli._library.checkpoint import Checkpoint, is_checkpoint
 from rbmcli._library.model import History, Model
 from rbmcli._library.recipe_file import options_of
 from rbmcli._library.requests import RecipeRequest
@@ -16,6 +16,7 @@ from rbmcli._system.reporter import Reporter
 from rbmcli._system.text import counted
 
 _FROM_THE_DATA = ("updates", "lr", "weight-decay")  # when they are `auto`
+_CALLED = {"updates": "the length in updates"}  # which --epochs gives too
 
 
 @dataclass(frozen=True)
@@ -52,8 +53,7 @@ class Earlier:
             moved = {"weight_decay": recipes.open_decays(request)} if history.validation else {}
             finished = _with_settled(history, self.model, moved, moved)
             found = _differences(preprocessing, finished, self.model)
-            theirs = self.model.history
-            if not found and theirs and theirs.kept_updates and not theirs.validation:
+            if not found and self.checkpoint is None and not _is_finished(self.model):
                 found = ["it is not finished"]
             _refuse(self.out, found)
         return history
@@ -75,6 +75,14 @@ class Earlier:
                     f"the {what} was {before} and is now {now}, so the model's bytes will differ "
                     "from those of an undisturbed run."
                 )
+
+
+def _is_finished(model: Model) -> bool:
+    """Validation may keep an earlier update; without it, such a model is a snapshot."""
+    history = model.history
+    if history is None or is_checkpoint(model) or tuple(model.layers) != history.recipe.layers:
+        return False
+    return history.kept_updates is None or history.validation is not None
 
 
 def _with_settled(
@@ -110,7 +118,8 @@ def _differences(preprocessing: Preprocessing, history: History, earlier: Model)
         inputs += ["the model of --from differs"]
     own, theirs = options_of(preprocessing, history), options_of(earlier.preprocessing, before)
     options = [
-        f"--{name} is {_as_typed(own.get(name))}, not {_as_typed(theirs.get(name))}"
+        f"{_CALLED.get(name, f'--{name}')} is {_as_typed(own.get(name))}, "
+        f"not {_as_typed(theirs.get(name))}"
         for name in own | theirs
         if own.get(name) != theirs.get(name) and not (inputs and name in _FROM_THE_DATA)
     ]

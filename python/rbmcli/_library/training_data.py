@@ -39,8 +39,7 @@ def read(
     """`blocks` are those of `paths`. `known` is that of a model which the run goes on from."""
     visible = None if request.start else request.recipe.visible
     preprocessing, rows = known, None
-    whole = request.reading.columns is None and not request.reading.id_columns
-    if len(paths) == 1 and whole and (found := packed.mapped(paths[0])):
+    if len(paths) == 1 and (found := packed.mapped(paths[0], request.reading)):
         made_by = found[0]
         if known is None or not differing_parts(known, made_by):
             rows = found[1]

@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Sequence
 from contextlib import ExitStack
+from dataclasses import replace
 from pathlib import Path
 
 from rbmcli._library import model as models
@@ -46,7 +47,7 @@ class TrainingFiles:
         outputs = self.outputs.copy()
         if not model.is_stream():
             self.checkpoint = CheckpointFile(model.path, request.checkpoint_every)
-            outputs.append(self.checkpoint.output)
+            outputs += self.checkpoint.outputs
         check_all(outputs, inputs)
         start = list(filter(None, [request.start]))
         # The model of --from may be replaced only where it is kept as a backup.
@@ -64,6 +65,7 @@ class TrainingFiles:
         checkpoint = self.checkpoint.load()
         if self._replaces is None or (checkpoint and checkpoint.origin.replaces == self._replaces):
             return Earlier(model.path, checkpoint)
+        self._model = replace(model, keep_backup=False)  # what is there is this run's, or refused
         return Earlier(model.path, checkpoint, models.load(model.path, report))
 
     def watchers(self, training: Training, closing: ExitStack) -> list[Watcher]:

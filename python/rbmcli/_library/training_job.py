@@ -1,7 +1,7 @@
 """`rbm train` from end to end: which data, where the results go, and the run between."""
 
 import os
-from contextlib import ExitStack, nullcontext
+from contextlib import ExitStack, nullcontext, suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -26,8 +26,9 @@ from rbmcli._library.training_files import TrainingFiles
 from rbmcli._native import instruction_set
 from rbmcli._parameters.tensor_file import Record
 from rbmcli._system import signals, standard_input
-from rbmcli._system.errors import RbmError, UsageError
+from rbmcli._system.errors import FileError, RbmError, UsageError
 from rbmcli._system.output import Output
+from rbmcli._system.ranks import RankFailed, RankLost
 from rbmcli._system.text import counted
 
 _NO_DATA = "no data was given. Name a file or a folder, pipe one in, or give --demo"
@@ -67,10 +68,8 @@ def train_to_file(
         data = training_data.read(paths, sources if paths else [demo_faces()], known, request, run)
         history = _history(request, data, start, not paths, run)
         history = earlier.settle(data.preprocessing, history, request.recipe)
-        if earlier.model is not None:
+        if earlier.model is not None and earlier.checkpoint is None:
             run.report.headline(f"{earlier.out} is this run finished, so there is nothing to do")
-            if files.checkpoint is not None:
-                files.checkpoint.remove()
             return as_record(earlier.model) | check_model(earlier.model, data.rows, run)._asdict()
 
         redraw = data.preprocessing.binarization.method == "sample"
@@ -88,9 +87,11 @@ def train_to_file(
                 files.save(training)  # a seed that has been printed is never lost
             _announce(history, run)
             model = _train(training, request, watchers, files, run)
-            errors = check_model(model, data.rows, run)
-            if run.ranks.leads:
-                files.finish(model, training.progress.curve)
+            try:
+                errors = check_model(model, data.rows, run)
+            finally:  # even if its notes go to a closed pipe
+                if run.ranks.leads:
+                    files.finish(model, training.progress.curve)
     if falling_back:
         run.report.warn("this model is of the demo set. For your own data: rbm train FOLDER")
     return as_record(model) | errors._asdict()
@@ -110,6 +111,10 @@ def _train(
     except signals.Signalled:
         if name := files.save(training):
             run.report.note(f"stopped, and wrote {name}. To go on, run this again with --resume")
+        raise
+    except (FileError, OSError, RankFailed, RankLost):  # which leave the state whole too
+        with suppress(FileError):
+            files.save(training)
         raise
 
 

@@ -13,5 +13,9 @@ class UsageError(RbmError):
     status = 2
 
 
-def file_error(name: str, action: str, error: OSError) -> RbmError:
-    return RbmError(f"{name}: cannot {action}: {error.strerror or error}.")
+class FileError(RbmError):
+    """The system refused to read or write."""
+
+
+def file_error(name: str, action: str, error: OSError) -> FileError:
+    return FileError(f"{name}: cannot {action}: {error.strerror or error}.")

@@ -1,28 +1,35 @@
 """The ranks of `mpiexec` or `srun`, through mpi4py.
 
 Every exchange begins with a meeting, at which a rank can say instead that it is ending. So ranks
-never wait for one that has failed, whatever each was about to send.
+never wait for one that has failed, whatever each was about to send. An ending rank also sends each
+of the others a call, tagged with its status, which they look for during long work.
 """
 
+import math
 import os
 import stat
 import time
 import warnings
 from array import array
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
-from typing import TYPE_CHECKING, cast
+from typing import TYPE_CHECKING, NoReturn, cast
 
 from rbmcli._system import signals, standard_input
 from rbmcli._system.errors import RbmError, UsageError
-from rbmcli._system.ranks import ALONE, Ending, RankFailed, Ranks, Rows, T
+from rbmcli._system.ranks import ALONE, Ending, RankFailed, RankLost, Ranks, Rows, T
 
 if TYPE_CHECKING:
     from mpi4py.MPI import Request
 
 # How many tasks a launcher started. The first that is set is from the innermost launcher.
 _TASK_COUNTS = ("OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_STEP_NUM_TASKS", "SLURM_NTASKS")
-_PATIENCE_SECONDS = 5  # of a failed rank, for the others to notice
+# How long a rank waits for the others. Rank 0 may have a checkpoint to write, so once there is a
+# signal it waits least, and is waited for longest.
+_AFTER_AN_ERROR_SECONDS = 5
+_LEADER_AFTER_A_SIGNAL_SECONDS = 3
+_OTHERS_AFTER_A_SIGNAL_SECONDS = 60
+_SILENCE_SECONDS = 120  # besides ten times its own work since the last meeting
 _SPIN_SECONDS = 0.02
 _DONE = 1 << 32  # in place of a checksum
 
@@ -64,13 +71,15 @@ class _MpiRanks(Ranks):
         self._mpi = MPI
         self._comm = pkl5.Intracomm(MPI.COMM_WORLD)  # which can send over 2 GiB
         self.rank, self.count = self._comm.rank, self._comm.size
+        self._calls: list[Request] = []
+        self._met = time.monotonic()
         self._parted = False  # whether all have learned that the run is ending
+        self._unanswered: object = None  # a meeting that was given up, whose memory MPI still has
 
     def check(self) -> None:
         signals.check()
-        if self._comm.Iprobe():
-            with signals.deferred():
-                self._meet()
+        if self._comm.Iprobe(status=(call := self._mpi.Status())):
+            _stop_for(call.tag)
 
     def check_paths(self, paths: Iterable[str | None]) -> None:
         for path in filter(None, paths):
@@ -93,7 +102,7 @@ class _MpiRanks(Ranks):
             self._meet()
             return cast(T, self._comm.bcast(value))
 
-    def completed(self, rows: Rows, checksum: int = 0) -> Rows:
+    def completed(self, rows: Rows, checksum: int | None = None) -> Rows:
         each = rows.nbytes // len(rows)
         sizes = [each * len(self.own(len(rows), rank)) for rank in range(self.count)]
         whole = [rows.data.cast("B"), sizes, self._mpi.BYTE]
@@ -103,42 +112,66 @@ class _MpiRanks(Ranks):
         return rows
 
     def end(self, ending: Ending, say: Callable[[str], None]) -> int:
-        others = [rank for rank in range(self.count) if rank != self.rank]
-        calling = ending.status != 0 and not self._parted
-        calls = [self._comm.Isend(b"", rank) for rank in others] if calling else []
         try:
-            if not self._parted:
-                self._meet(ending.status, _DONE, impatient=0 < ending.status < 128)
+            if not self._parted and self._unanswered is None:
+                self._meet(ending.status, None if ending.status else _DONE)
         except (RankFailed, signals.Signalled):
             pass
         except RbmError as error:
-            ending = Ending(error.status, str(error))
-        except TimeoutError:
-            self._comm.Abort(super().end(_named(ending, self.rank), say))
+            ending = ending if ending.status else Ending(error.status, str(error))
+        if self._unanswered is not None:
+            self._comm.Abort(super().end(_named(ending, self.rank), say) or 1)
         _wait(self._comm.Ibarrier())  # rank 0 may be writing a checkpoint
-        endings, callers = zip(*self._comm.allgather((ending, calling)), strict=True)
-        calls += [self._comm.Irecv(bytearray(), rank) for rank in others if callers[rank]]
-        self._mpi.Request.Waitall(calls)
+        endings, callers = zip(*self._comm.allgather((ending, bool(self._calls))), strict=True)
+        answers = [self._comm.Irecv(bytearray(), rank) for rank in self._others() if callers[rank]]
+        self._mpi.Request.Waitall([*self._calls, *answers])
         first = max(range(self.count), key=lambda n: (bool(endings[n].message), endings[n].status))
         if self.leads:
             super().end(_named(endings[first], first), say)
         self._comm.Barrier()  # a launcher may kill the rest when one exits
         return int(endings[first].status)
 
-    def _meet(self, status: int = 0, checksum: int = 0, impatient: bool = False) -> None:
-        largest = array("q", [status, checksum, -checksum])
-        _wait(self._comm.Iallreduce(self._mpi.IN_PLACE, largest, self._mpi.MAX), impatient)
+    def _others(self) -> list[int]:
+        return [rank for rank in range(self.count) if rank != self.rank]
+
+    def _meet(self, status: int = 0, checksum: int | None = None) -> None:
+        # Outside training, rank 0 may be held up for any time by whatever reads its output.
+        patience = math.inf
+        if self.leads or checksum not in (None, _DONE):
+            patience = _SILENCE_SECONDS + 10 * (time.monotonic() - self._met)
+        largest = array("q", [status, checksum or 0, -(checksum or 0)])
+        meeting = self._comm.Iallreduce(self._mpi.IN_PLACE, largest, self._mpi.MAX)
+        for waited in _waiting(meeting):
+            if ending := status or signals.status():
+                self._calls = self._calls or [
+                    self._comm.Isend(b"", n, ending) for n in self._others()
+                ]
+                patience = min(patience, waited + self._patience_when(ending))
+            if waited > patience:
+                self._unanswered = meeting, largest
+                signals.check()
+                raise RankLost(
+                    f"another rank has not answered for {waited:.0f} s. It may have been killed."
+                )
+        self._met = time.monotonic()
         status, highest, negated_lowest = largest
         self._parted = status != 0 or highest != -negated_lowest
-        if status > 128:
-            raise signals.Signalled(status - 128)
         if status != 0:
-            raise RankFailed
+            _stop_for(status)
         if self._parted:
             raise RbmError(
                 "the ranks have drifted apart: they no longer compute the same numbers. Run them "
                 "on like nodes, from one installation."
             )
+
+    def _patience_when(self, ending: int) -> float:
+        if ending < 128:
+            return _AFTER_AN_ERROR_SECONDS
+        return _LEADER_AFTER_A_SIGNAL_SECONDS if self.leads else _OTHERS_AFTER_A_SIGNAL_SECONDS
+
+
+def _stop_for(status: int) -> NoReturn:
+    raise signals.Signalled(status - 128) if status > 128 else RankFailed
 
 
 def _named(ending: Ending, rank: int) -> Ending:
@@ -147,14 +180,22 @@ def _named(ending: Ending, rank: int) -> Ending:
     return Ending(ending.status, f"rank {rank}: {ending.message}")
 
 
-def _wait(request: "Request", impatient: bool = False) -> None:
-    """MPI's own wait would keep the core from a rank that shares it, and shut out Ctrl-C."""
-    started = time.monotonic()
+def _wait(request: "Request") -> None:
+    for _ in _waiting(request):
+        pass
+
+
+def _waiting(request: "Request") -> Iterator[float]:
+    """Yields the seconds waited so far, leaving out any for which the job was suspended.
+
+    MPI's own wait would keep the core from a rank that shares it, and shut out signals.
+    """
+    waited, looked = 0.0, time.monotonic()
     while not request.Test():
-        waited = time.monotonic() - started
-        if impatient and waited > _PATIENCE_SECONDS:
-            raise TimeoutError
+        yield waited
         if waited < _SPIN_SECONDS:
             os.sched_yield()
         else:
             time.sleep(min(waited / 100, 0.01))
+        before, looked = looked, time.monotonic()
+        waited += min(looked - before, 0.1)

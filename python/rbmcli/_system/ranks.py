@@ -22,6 +22,10 @@ class RankFailed(BaseException):
     """Another rank has failed, and has the reason."""
 
 
+class RankLost(RbmError):
+    """Another rank is silent."""
+
+
 class Ranks:
     """Every rank must make the same calls in the same order, check() and check_paths() apart."""
 
@@ -58,7 +62,7 @@ class Ranks:
     def from_first(self, value: T) -> T:
         return value
 
-    def completed(self, rows: Rows, checksum: int = 0) -> Rows:
+    def completed(self, rows: Rows, checksum: int | None = None) -> Rows:
         """Fills in, in place, the rows that are not this rank's own. Checksums must be equal."""
         return rows
 

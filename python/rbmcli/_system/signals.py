@@ -28,6 +28,11 @@ def install() -> None:
             signal.signal(number, _on_signal)
 
 
+def status() -> int:
+    """What to exit with for the signal that has come, or 0."""
+    return 128 + _first[0] if _first else 0
+
+
 def check() -> None:
     if _first is not None:
         raise Signalled(_first[0])

@@ -1,6 +1,7 @@
 """The packed rows of `rbm binarize`, as a stream. `train` maps a plain file of them instead."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
@@ -9,18 +10,17 @@ from rbmcli._data.block import PIECE_VALUES, Block
 from rbmcli._data.choosing import choose_columns
 from rbmcli._data.files.content import Content
 from rbmcli._data.reading import Reading
+from rbmcli._data.request import ReadingRequest
 from rbmcli._data.row_set import Fingerprint
 
 recognises = packed.recognises
 
 
 def read(content: Content, reading: Reading) -> Iterator[Block]:
-    header = packed.read_header(content.read, content.name)
-    made_by, asked = header.preprocessing, reading.request
-    columns = choose_columns(
-        made_by.width, made_by.column_names, asked.id_columns or 0, content, reading
-    )
-    whole = asked.columns is None and not asked.id_columns
+    header = packed.read_header(content.read, content.name, reading.request)
+    made_by = header.preprocessing
+    by_name = replace(reading, request=ReadingRequest())
+    columns = choose_columns(made_by.width, made_by.column_names, 0, content, by_name)
     fingerprint = Fingerprint(header.rows, made_by.width)
     step = max(1, PIECE_VALUES // made_by.width)
     for first in range(0, header.rows, step):
@@ -39,5 +39,5 @@ def read(content: Content, reading: Reading) -> Iterator[Block]:
             values if columns.is_plain else values[:, columns.values],
             np.arange(first + 1, first + count + 1),
             columns=columns,
-            made_by=made_by if whole else None,
+            made_by=made_by,
         )
