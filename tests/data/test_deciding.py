@@ -4,11 +4,12 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
-from rbmcli._data import training_set
+from rbmcli._data import deciding
 from rbmcli._data.block import Block
 from rbmcli._data.converting import Converter
 from rbmcli._data.demo import demo_faces
 from rbmcli._data.request import PreprocessingRequest
+from rbmcli._data.row_set import RowSet
 from rbmcli._data.shape import Shape
 from rbmcli._system.errors import RbmError
 from rbmcli._system.reporter import Reporter
@@ -20,11 +21,11 @@ def prepare(*blocks, visible=None, **asked):
     """The preprocessing, the rows and the warnings."""
     listener = Listener()
     blocks = [block if isinstance(block, Block) else from_array(block) for block in blocks]
-    preprocessing, again = training_set.survey_all(
+    preprocessing, again = deciding.decide_from_all(
         blocks, PreprocessingRequest(**asked), visible, listener
     )
-    data = training_set.collect(again, preprocessing, listener)
-    return preprocessing, data.spread(len(data)), listener.warnings
+    data = RowSet.collect(Converter(preprocessing, listener, False).rows(again), preprocessing.width)
+    return preprocessing, data.levels(), listener.warnings
 
 
 def pictures(images):
@@ -126,7 +127,7 @@ def test_a_setting_that_has_no_effect_is_warned_of(rng):
 def test_data_too_large_to_keep_is_read_again_with_the_same_result(rng, monkeypatch):
     blocks = [grey_images(rng) for _ in range(3)]
     expected = prepare(*blocks)[1]
-    monkeypatch.setattr(training_set, "_KEPT_BYTES", 2000)
+    monkeypatch.setattr(deciding, "DECIDING_BYTES", 2000)
     assert_array_equal(prepare(*blocks)[1], expected)
 
 

@@ -17,14 +17,16 @@ from pathlib import Path
 import atheris
 import numpy as np
 from PIL import Image
-from rbmcli._data.training_set import collect, survey_all
 
+from rbmcli._data import packed
 from rbmcli._data.binarization import TWO_VALUED, Binarization
 from rbmcli._data.columns import Columns
 from rbmcli._data.converting import Converter
+from rbmcli._data.deciding import decide_from_all
 from rbmcli._data.preprocessing import Preprocessing
 from rbmcli._data.reading import Reading
 from rbmcli._data.request import PreprocessingRequest, ReadingRequest
+from rbmcli._data.row_set import RowSet
 from rbmcli._data.shape import Shape
 from rbmcli._data.sources import Sources
 from rbmcli._data.tables.names import write_name
@@ -54,8 +56,9 @@ def read(path, choice):
     quiet = Reporter()
     if isinstance(use, PreprocessingRequest):
         sources = Sources([path], Reading.without_model(request, use, None), quiet)
-        preprocessing, blocks = survey_all(sources, use, None, quiet)
-        collect(blocks, preprocessing, quiet)
+        preprocessing, blocks = decide_from_all(sources, use, None, quiet)
+        rows = Converter(preprocessing, quiet, from_model=False).rows(blocks)
+        RowSet.collect(rows, preprocessing.width)
         return
     sources = Sources([path], use.reading(request, missing_cells=True), quiet)
     for rows in Converter(use, quiet, from_model=True).rows(sources):
@@ -78,6 +81,8 @@ def examples():
             other.writestr(name, content)
     idx = b"\0\0\x08\x02\0\0\0\x02\0\0\0\x04" + bytes([0, 1] * 4)
     files = [file.getvalue()[:4096] for file in (array, columns, named, tar, zipped)]
+    fingerprint = RowSet(np.uint8([[1], [6]]), 4).fingerprint
+    files.append(packed.Header(USES[3], 2, fingerprint).to_bytes() + b"\1\6")
     return [*tables, *[*files, idx, gzip.compress(idx)] * 10]
 
 

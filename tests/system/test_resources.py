@@ -32,7 +32,16 @@ def test_default_threads(monkeypatch, environment, files, threads):
     for name, text in files.items():
         Path(name).parent.mkdir(parents=True, exist_ok=True)
         Path(name).write_text(text)
-    monkeypatch.setattr(resources, "_affinity", lambda: 16)
+    monkeypatch.setattr(resources, "_affinity", lambda: set(range(16)))
     monkeypatch.setattr(resources, "_CGROUP_ROOT", Path())
     monkeypatch.setattr(resources, "_OWN_CGROUPS", Path("own"))
     assert resources.default_threads() == threads
+
+
+@pytest.mark.parametrize(("sharing", "threads"), [(3, 5), (40, 1)])
+def test_ranks_divide_the_processors_that_they_share(monkeypatch, sharing, threads):
+    for name in ("OMP_NUM_THREADS", "SLURM_CPUS_PER_TASK"):
+        monkeypatch.delenv(name, raising=False)
+    monkeypatch.setattr(resources, "_affinity", lambda: set(range(16)))
+    monkeypatch.setattr(resources, "_OWN_CGROUPS", Path("absent"))
+    assert resources.default_threads(sharing) == threads
