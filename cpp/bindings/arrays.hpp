@@ -35,13 +35,14 @@ inline void require_rows(const ConstMatrixView& rows, Index width) {
     require(rows.cols() == width, "the rows do not fit the machine");
 }
 
-// The rank, and the number of ranks.
-using RankAndRanks = std::pair<Index, Index>;
-constexpr RankAndRanks kAlone{0, 1};
+// As in Share.
+using ShareNumbers = std::tuple<Index, Index, Index>;
+constexpr ShareNumbers kAlone{0, 1, 1};
 
-inline Share to_share(RankAndRanks place) {
-    require(0 <= place.first && place.first < place.second, "there is no such rank");
-    return {place.first, place.second};
+inline Share to_share(ShareNumbers numbers) {
+    const auto [first, end, parts] = numbers;
+    require(0 <= first && first < end && end <= parts, "there is no such share");
+    return {first, end, parts};
 }
 
 inline RBM to_machine(MachineArrays arrays) {

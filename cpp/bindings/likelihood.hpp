@@ -24,7 +24,7 @@ inline void bind_likelihood(py::module_& module) {
 
     py::class_<Annealing>(module, "Annealing", py::module_local())
         .def(py::init([](MachineArrays machine, const RowVector& base_rates, float bend,
-                         Index chains, Index threads, RankAndRanks share) {
+                         Index chains, Index threads, ShareNumbers share) {
                  RBM rbm = to_machine(std::move(machine));
                  require(base_rates.size() == rbm.visible_units() && chains > 0,
                          "the rates do not fit the machine");

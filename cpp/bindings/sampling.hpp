@@ -34,7 +34,7 @@ inline void bind_sampling(py::module_& module) {
              "seed"_a, "threads"_a, "base_rates"_a = RowVector())
         .def(
             "start",
-            [](StackSampler& sampler, Matrix rows, Index batch, RankAndRanks share) {
+            [](StackSampler& sampler, Matrix rows, Index batch, ShareNumbers share) {
                 require(rows.rows() > 0 && rows.cols() == sampler.visible_units(),
                         "the rows do not fit the stack");
                 sampler.start(std::move(rows), batch, to_share(share));

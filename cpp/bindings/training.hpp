@@ -36,8 +36,14 @@ inline Dataset to_dataset(const py::array& rows, const ChosenRowNumbers& chosen,
 
 using Exchange = std::function<void(Array<std::uint8_t> rows, std::uint32_t checksum)>;
 
-inline Team to_team(RankAndRanks share, Exchange exchange, std::function<void()> check) {
-    require(share.second == 1 || exchange, "ranks need a way to exchange their chains");
+inline Team to_team(Index ranks, std::function<ShareNumbers()> new_share, Exchange exchange,
+                    std::function<void()> check) {
+    require(ranks == 1 || (ranks > 1 && new_share && exchange), "ranks need a way to share chains");
+    const auto checked_share = [ranks, new_share = std::move(new_share)] {
+        const Share share = to_share(new_share());
+        require((share.end - share.first) * ranks <= 2 * share.parts, "the share is too long");
+        return share;
+    };
     const auto as_array = [exchange = std::move(exchange)](void* rows, Index count, Index bytes,
                                                            std::uint32_t checksum) {
         const py::gil_scoped_acquire gil;
@@ -45,7 +51,7 @@ inline Team to_team(RankAndRanks share, Exchange exchange, std::function<void()>
         exchange(Array<std::uint8_t>({count, bytes}, static_cast<std::uint8_t*>(rows), py::none()),
                  checksum);
     };
-    return {to_share(share), as_array, std::move(check)};
+    return {ranks, checked_share, as_array, std::move(check)};
 }
 
 // The state's arrays by name, as views. Those of the machine in training last only while it is.
@@ -99,7 +105,8 @@ inline void bind_training(py::module_& module) {
     py::class_<StackedRBM>(module, "StackedRBM", py::module_local())
         .def(py::init([](const py::array& rows, Index width, bool redraw, const Recipe& recipe,
                          Index threads, std::vector<MachineArrays> arrays,
-                         const ChosenRowNumbers& chosen, RankAndRanks share, Exchange exchange,
+                         const ChosenRowNumbers& chosen, Index ranks,
+                         std::function<ShareNumbers()> new_share, Exchange exchange,
                          std::function<void()> check) {
                  require(!recipe.machines.empty() && recipe.batch_size > 0 && recipe.chains > 0,
                          "the recipe is empty");
@@ -115,12 +122,12 @@ inline void bind_training(py::module_& module) {
                  }
                  return std::make_unique<StackedRBM>(
                      to_dataset(rows, chosen, width, redraw), recipe, std::move(trained), threads,
-                     to_team(share, std::move(exchange), std::move(check)));
+                     to_team(ranks, std::move(new_share), std::move(exchange), std::move(check)));
              }),
              "rows"_a.noconvert(), "width"_a, "redraw"_a, "recipe"_a, "threads"_a,
-             "trained"_a = py::tuple(), "chosen"_a.noconvert() = py::none(), "share"_a = kAlone,
-             "exchange"_a = py::none(), "check"_a = py::none(), py::keep_alive<1, 2>(),
-             py::keep_alive<1, 8>())
+             "trained"_a = py::tuple(), "chosen"_a.noconvert() = py::none(), "ranks"_a = 1,
+             "new_share"_a = py::none(), "exchange"_a = py::none(), "check"_a = py::none(),
+             py::keep_alive<1, 2>(), py::keep_alive<1, 8>())
         .def_property_readonly("layer", [](StackedRBM& stack) { return stack.state().layer; })
         .def_property_readonly("update", [](StackedRBM& stack) { return stack.state().update; })
         .def(

@@ -23,12 +23,16 @@ constexpr Range even_share(Index length, Index pieces, Index piece) {
                           : Range{piece * base + longer, base};
 }
 
-// One of the processes that share out some chains.
+// The stretch of some chains that is one rank's to run, in parts of the whole.
 struct Share {
-    Index rank = 0;
-    Index ranks = 1;
+    Index first = 0;
+    Index end = 1;
+    Index parts = 1;
 
-    [[nodiscard]] constexpr Range of(Index length) const { return even_share(length, ranks, rank); }
+    [[nodiscard]] constexpr Range of(Index length) const {
+        const Index start = length * first / parts;
+        return {start, (length * end / parts) - start};
+    }
 };
 
 // Piece number `piece` when all but the last are `size` long.

@@ -20,7 +20,7 @@ public:
     // The blocks cover this rank's share of the chains.
     ChainBlocks(Index most_chains, Index threads, Share share = {})
         : share_(share),
-          most_chains_(ceil_div(most_chains, share.ranks)),
+          most_chains_(std::max<Index>(share.of(most_chains).count, 1)),
           blocks_(std::min(most_chains_, threads * ceil_div(most_chains_, threads * kUsualSize))) {
         resize();
     }
@@ -50,6 +50,10 @@ public:
         const double speed = static_cast<double>(size) / std::max(taken.count(), 1e-9);
         block.speed += (block.speed == 0 ? 1 : kSmoothing) * (speed - block.speed);
     }
+
+    // The new share may be up to twice as long as the first.
+    void move_to(Share share) { share_ = share; }
+    [[nodiscard]] Index capacity_when_moved() const { return 4 * (capacity() + 1); }
 
     // Follows the speeds measured so far. Call it between rounds.
     void resize() {

@@ -17,18 +17,15 @@ public:
               Index largest_batch)
         : pool_(pool),
           recipe_(recipe),
-          alone_(team.share.ranks == 1),
+          team_(team),
           most_chains_(recipe.method == Method::kCd ? largest_batch : recipe.chains),
           rounded_(rbm.visible_units(), rbm.hidden_units()),
           negative_phase_(recipe, team, most_chains_),
-          own_chains_(most_chains_, pool.size(), team.share),
+          own_chains_(most_chains_, pool.size(), Share{0, 1, team.ranks}),
           all_chains_(most_chains_, pool.size()),
           batch_rows_(largest_batch, pool.size()),
           engines_(pool.per_worker([&] {
-              return FlipEngine(
-                  rbm.visible_units(), rbm.hidden_units(),
-                  std::max({own_chains_.capacity(), all_chains_.capacity(), batch_rows_.capacity(),
-                            recipe.method == Method::kTempering ? Tempering::kGroup : 0}));
+              return FlipEngine(rbm.visible_units(), rbm.hidden_units(), largest_block());
           })),
           correlations_(rbm.hidden_units(), most_chains_, largest_batch),
           step_(pool, rbm, correlations_) {}
@@ -84,6 +81,12 @@ public:
     }
 
 private:
+    [[nodiscard]] Index largest_block() const {
+        return std::max({team_.ranks == 1 ? 0 : own_chains_.capacity_when_moved(),
+                         all_chains_.capacity(), batch_rows_.capacity(),
+                         recipe_.method == Method::kTempering ? Tempering::kGroup : 0});
+    }
+
     // Chains that have all fallen into one mode give a gradient that deepens it without end. Then
     // their means stay far from the data's: by two standard errors, and a sixth of a deviation.
     [[nodiscard]] bool chains_are_trapped(const TrainingState& state, const Batch& batch) const {
@@ -103,6 +106,8 @@ private:
     // The two are independent, so the short positive tasks fill the gaps that the long negative
     // ones leave. A rank on its own records its chains while their fields are at hand.
     void run_both_phases(TrainingState& state, const Batch& batch, Index chains) {
+        const bool alone = team_.ranks == 1;
+        if (!alone) own_chains_.move_to(team_.new_share());
         const Index tasks = own_chains_.count() + (batch.binary ? batch_rows_.count() : 0);
         pool_.for_each(tasks, [&](Index task, Index worker) {
             FlipEngine& engine = engines_[worker];
@@ -113,12 +118,12 @@ private:
             }
             own_chains_.run(task, chains, [&](Range block) {
                 negative_phase_.advance(engine, rounded_, state, block, worker);
-                if (alone_) record_chains(engine, state);
+                if (alone) record_chains(engine, state);
             });
         });
         own_chains_.resize();
         negative_phase_.finish(state, chains);
-        if (alone_) return;
+        if (alone) return;
         pool_.for_each(all_chains_.count(), [&](Index task, Index worker) {
             all_chains_.run(task, chains, [&](Range block) {
                 engines_[worker].attach(rounded_, block);
@@ -144,7 +149,7 @@ private:
 
     ThreadPool& pool_;
     const Recipe& recipe_;
-    bool alone_;
+    const Team& team_;
     Index most_chains_;
     RoundedRBM rounded_;
     NegativePhase negative_phase_;

@@ -60,7 +60,7 @@ public:
     // Once this rank's blocks are done. Then every rank has the same state, unless it throws.
     void finish(TrainingState& state, Index chains) {
         interruption_.throw_if_pending();
-        if (team_.share.ranks > 1) exchange(state, chains);
+        if (team_.ranks > 1) exchange(state, chains);
         if (tempering_) tempering_->adapt(state.ladders, kRungRate);
     }
 

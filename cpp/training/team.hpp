@@ -13,7 +13,10 @@
 namespace rbm {
 
 struct Team {
-    Share share;
+    Index ranks = 1;
+
+    // This rank's share of the next update's chains: never over twice an even one.
+    std::function<Share()> new_share;
 
     // Given `count` rows of `bytes` each, of which this rank has made its share, fills in the rest.
     // Every rank must have the same checksum. May throw.

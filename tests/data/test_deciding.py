@@ -24,7 +24,9 @@ def prepare(*blocks, visible=None, **asked):
     preprocessing, again = deciding.decide_from_all(
         blocks, PreprocessingRequest(**asked), visible, listener
     )
-    data = RowSet.collect(Converter(preprocessing, listener, False).rows(again), preprocessing.width)
+    data = RowSet.collect(
+        Converter(preprocessing, listener, False).rows(again), preprocessing.width
+    )
     return preprocessing, data.levels(), listener.warnings
 
 

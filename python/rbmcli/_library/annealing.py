@@ -98,16 +98,17 @@ class Annealer:
     def _both_ways(
         self, bend: float, count: int, steps: int, scouted: float
     ) -> tuple[_Mean, Check]:
+        ranks = self._run.ranks
         burn_in = np.ones(math.ceil(steps / _STEPS_PER_BURN_IN))
         sweeps = count * steps + len(self._starts) * (len(burn_in) + steps)
         with self._run.report.progress("annealing", sweeps, "sweeps") as advance:
             forward = self._forward(bend, count, steps, advance)
             chains = self._started(bend, self._starts, beta=1)
             self._follow(chains, burn_in, advance)
-            unrounding = self._mean([chains.unrounding()])
+            unrounding = self._mean(ranks.completed(chains.unrounding()))
             self._follow(chains, np.linspace(1, 0, steps + 1)[1:], advance)
         # These weights estimate the inverse of the forward ones.
-        reverse = self._mean([chains.log_weights() - self._base_log_z])
+        reverse = self._mean(ranks.completed(chains.log_weights() - self._base_log_z))
         error = math.hypot(reverse.error, unrounding.error)
         log_z = unrounding.log - reverse.log
         return forward, Check(count, steps, forward.effective_size, log_z, error, scouted)
@@ -119,13 +120,13 @@ class Annealer:
             blank = np.zeros((min(_BATCH, count - first), len(self._base_rates)), np.float32)
             chains = self._started(bend, blank, beta=0)
             self._follow(chains, np.linspace(0, 1, steps + 1)[1:], advance)
-            logs.append(self._base_log_z + chains.log_weights() + chains.unrounding())
-        return self._mean(logs)
+            own = self._base_log_z + chains.log_weights() + chains.unrounding()
+            logs.append(self._run.ranks.completed(own))
+        return self._mean(np.concatenate(logs))
 
-    def _mean(self, batches: list[Doubles]) -> _Mean:
+    def _mean(self, logs: Doubles) -> _Mean:
         """All ranks take the first's figures, since NumPy's last bits vary with the processor."""
-        ranks = self._run.ranks
-        return ranks.from_first(_Mean.of(np.concatenate(list(map(ranks.completed, batches)))))
+        return self._run.ranks.from_first(_Mean.of(logs))
 
     def _started(self, bend: float, rows: Levels, beta: float) -> "core.Annealing":
         chains = core.Annealing(
@@ -134,7 +135,7 @@ class Annealer:
             bend,
             len(rows),
             self._run.threads,
-            self._run.ranks.share,
+            self._run.ranks.new_share(),
         )
         chains.start(rows, beta, self._run.seed, self._runs)
         self._runs += 1

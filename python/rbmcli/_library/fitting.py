@@ -56,7 +56,8 @@ def start_core(task: Task, recipe: Recipe, run: Run) -> "core.StackedRBM":
         run.threads,
         task.trained[: len(recipe.updates)],
         chosen=rows.chosen,
-        share=run.ranks.share,
+        ranks=run.ranks.count,
+        new_share=run.ranks.new_share,
         exchange=run.ranks.completed,
         check=run.ranks.check,
     )

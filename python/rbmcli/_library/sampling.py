@@ -98,7 +98,7 @@ class Sampling:
         self._sampler.start(
             self._starts[self._chains % len(self._starts)].astype(np.float32),
             first // BATCH,
-            self._run.ranks.share,
+            self._run.ranks.new_share(),
         )
 
     def _go_to(self, step: int, advance: Advance) -> None:

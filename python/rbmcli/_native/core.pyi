@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 _Floats = NDArray[np.float32]
 _Doubles = NDArray[np.float64]
 _Machine = tuple[_Floats, _Floats, _Floats]
-_Share = tuple[int, int]  # the rank, and the number of ranks
+_Share = tuple[int, int, int]  # its first part, its end, and the parts in all
 
 class WeightsTooLarge(OverflowError): ...
 
@@ -180,7 +180,8 @@ class StackedRBM:
         threads: int,
         trained: Sequence[_Machine] = (),
         chosen: NDArray[np.uint32] | None = None,
-        share: _Share = ...,
+        ranks: int = 1,
+        new_share: Callable[[], _Share] | None = None,
         exchange: Callable[[NDArray[np.uint8], int], object] | None = None,
         check: Callable[[], object] | None = None,
     ) -> None: ...

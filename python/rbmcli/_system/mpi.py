@@ -18,6 +18,7 @@ from typing import TYPE_CHECKING, NoReturn, cast
 from rbmcli._system import signals, standard_input
 from rbmcli._system.errors import RbmError, UsageError
 from rbmcli._system.ranks import ALONE, Ending, RankFailed, RankLost, Ranks, Rows, T
+from rbmcli._system.shares import Shares
 
 if TYPE_CHECKING:
     from mpi4py.MPI import Request
@@ -72,9 +73,17 @@ class _MpiRanks(Ranks):
         self._comm = pkl5.Intracomm(MPI.COMM_WORLD)  # which can send over 2 GiB
         self.rank, self.count = self._comm.rank, self._comm.size
         self._calls: list[Request] = []
+        self._shares = Shares(self.count)
         self._met = time.monotonic()
         self._parted = False  # whether all have learned that the run is ending
         self._unanswered: object = None  # a meeting that was given up, whose memory MPI still has
+
+    def new_share(self) -> tuple[int, int, int]:
+        self._shares.follow_the_speeds()
+        return self._shares.of(self.rank)
+
+    def own(self, length: int) -> range:
+        return self._shares.cut(length, self.rank)
 
     def check(self) -> None:
         signals.check()
@@ -104,7 +113,7 @@ class _MpiRanks(Ranks):
 
     def completed(self, rows: Rows, checksum: int | None = None) -> Rows:
         each = rows.nbytes // len(rows)
-        sizes = [each * len(self.own(len(rows), rank)) for rank in range(self.count)]
+        sizes = [each * len(self._shares.cut(len(rows), rank)) for rank in range(self.count)]
         whole = [rows.data.cast("B"), sizes, self._mpi.BYTE]
         with signals.deferred():
             self._meet(checksum=checksum)
@@ -136,11 +145,11 @@ class _MpiRanks(Ranks):
 
     def _meet(self, status: int = 0, checksum: int | None = None) -> None:
         # Outside training, rank 0 may be held up for any time by whatever reads its output.
-        patience = math.inf
+        patience, worked = math.inf, time.monotonic() - self._met
         if self.leads or checksum not in (None, _DONE):
-            patience = _SILENCE_SECONDS + 10 * (time.monotonic() - self._met)
-        largest = array("q", [status, checksum or 0, -(checksum or 0)])
-        meeting = self._comm.Iallreduce(self._mpi.IN_PLACE, largest, self._mpi.MAX)
+            patience = _SILENCE_SECONDS + 10 * worked
+        words = array("d", [status, checksum or 0, worked] * self.count)
+        meeting = self._comm.Iallgather(self._mpi.IN_PLACE, words)
         for waited in _waiting(meeting):
             if ending := status or signals.status():
                 self._calls = self._calls or [
@@ -148,14 +157,15 @@ class _MpiRanks(Ranks):
                 ]
                 patience = min(patience, waited + self._patience_when(ending))
             if waited > patience:
-                self._unanswered = meeting, largest
+                self._unanswered = meeting, words
                 signals.check()
                 raise RankLost(
                     f"another rank has not answered for {waited:.0f} s. It may have been killed."
                 )
         self._met = time.monotonic()
-        status, highest, negated_lowest = largest
-        self._parted = status != 0 or highest != -negated_lowest
+        self._shares.add_work(words[2::3])
+        status = int(max(words[::3]))
+        self._parted = status != 0 or len(set(words[1::3])) > 1
         if status != 0:
             _stop_for(status)
         if self._parted:

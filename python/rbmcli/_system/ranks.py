@@ -37,17 +37,13 @@ class Ranks:
         """Whether this is the one that writes and prints."""
         return self.rank == 0
 
-    @property
-    def share(self) -> tuple[int, int]:
-        """As the core takes it."""
-        return self.rank, self.count
+    def new_share(self) -> tuple[int, int, int]:
+        """Shares the work out anew, and gives this rank's as the core takes it."""
+        return 0, 1, 1
 
-    def own(self, length: int, rank: int | None = None) -> range:
-        """A rank's part of so many things, as the core cuts them."""
-        rank = self.rank if rank is None else rank
-        each, longer = divmod(length, self.count)
-        first = rank * each + min(rank, longer)
-        return range(first, first + each + (rank < longer))
+    def own(self, length: int) -> range:
+        """This rank's present share of so many things."""
+        return range(length)
 
     def check(self) -> None:
         """Raises if a signal is waiting, or another rank has ended."""
