@@ -13,6 +13,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
@@ -24,7 +25,6 @@ from interruptions import launched, start
 
 _ROUNDS = 5
 _LARGE_ROWS = 10_000_000
-_CHAIN_HEAVY = ("--k", 100, "--chains", 1024)
 _GOING_ON = ("train", "digits.safetensors", "--from", "start.safetensors", "--seed", 1)
 
 
@@ -35,40 +35,52 @@ def command_seconds(work: Path, ranks: int, *arguments: object) -> float:
     return time.perf_counter() - started
 
 
-def update_seconds(work: Path, ranks: int, updates: int, *options: object) -> float:
+def update_seconds(
+    work: Path, ranks: int, updates: int, *options: object, name: str = "a"
+) -> float:
     """From the run's own log, so that starting up is left out."""
-    command_seconds(work, ranks, *_GOING_ON, *options, "--updates", updates, "--log", "log")
-    return float(json.loads((work / "log").read_text().splitlines()[-1])["seconds"]) / updates
+    files = ("--log", f"{name}.jsonl", "--out", f"{name}.safetensors")
+    command_seconds(work, ranks, *_GOING_ON, *options, "--updates", updates, *files)
+    last = (work / f"{name}.jsonl").read_text().splitlines()[-1]
+    return float(json.loads(last)["seconds"]) / updates
 
 
-def compare(label: str, first: Callable[[], float], second: Callable[[], float]) -> None:
-    """Prints a row from interleaved rounds."""
-    pairs = [(first(), second()) for _ in range(_ROUNDS)]
-    ratios = [one / other for one, other in pairs]
-    one, other = map(statistics.median, zip(*pairs, strict=True))
-    spread = f"**{statistics.median(ratios):.2f}** ({min(ratios):.2f} to {max(ratios):.2f})"
-    print(f"| {label} | {one * 1e3:,.1f} ms | {other * 1e3:,.1f} ms | {spread} |", flush=True)
+def two_halves_seconds(work: Path, updates: int) -> float:
+    """Two runs side by side, with half the chains each and no exchange: what the cores allow."""
+    half = partial(update_seconds, work, 1, updates, "--k", 100, "--chains", 512)
+    with ThreadPoolExecutor() as pool:
+        return statistics.harmonic_mean(pool.map(lambda name: half(name=name), "ab"))
+
+
+def compare(
+    label: str, rounds: int, first: Callable[[], float], *others: Callable[[], float]
+) -> None:
+    """Prints a row from interleaved rounds: the first's time, and for each other its own and the
+    first's over it."""
+    base, *rest = np.array([[side() for side in (first, *others)] for _ in range(rounds)]).T
+    cells = [label, f"{np.median(base) * 1e3:,.1f} ms"]
+    for times in rest:
+        low, middle, high = np.quantile(base / times, [0, 0.5, 1])
+        cells += [
+            f"{np.median(times) * 1e3:,.1f} ms",
+            f"**{middle:.2f}** ({low:.2f} to {high:.2f})",
+        ]
+    print(f"| {' | '.join(cells)} |", flush=True)
 
 
 def ranks(work: Path) -> None:
+    def update(updates: int, k: int, chains: int, *more: Callable[[], float]) -> None:
+        options = ("--k", k, "--chains", chains)
+        sides = (partial(update_seconds, work, count, updates, *options) for count in (1, 2))
+        compare(f"An update, `--k {k} --chains {chains}`", 21 if more else 7, *sides, *more)
+
     print("| Work | One rank | Two ranks | Times as fast |\n|---|---|---|---|")
-    for updates, options in (
-        (12, _CHAIN_HEAVY),
-        (150, ("--k", 13, "--chains", 125)),
-        (100, ("--k", 1, "--chains", 1024)),
-        (300, ("--k", 1, "--chains", 125)),
-    ):
-        compare(
-            f"An update, `{' '.join(map(str, options))}`",
-            partial(update_seconds, work, 1, updates, *options),
-            partial(update_seconds, work, 2, updates, *options),
-        )
+    update(8, 100, 1024, partial(two_halves_seconds, work, 8))
+    update(100, 13, 125)
+    update(60, 1, 1024)
     annealing = ("evaluate", "few.npy", "--model", "start.safetensors", "--steps", 4000)
-    compare(
-        "`evaluate --steps 4000`, whole command",
-        lambda: command_seconds(work, 1, *annealing),
-        lambda: command_seconds(work, 2, *annealing),
-    )
+    sides = (partial(command_seconds, work, count, *annealing) for count in (1, 2))
+    compare("`evaluate --steps 4000`, whole command", 7, *sides)
 
 
 def checkpoints(work: Path) -> None:
@@ -111,6 +123,7 @@ def large(work: Path) -> None:
     usual = ("--updates", 1000, "--weight-decay", 1e-4)
     compare(
         "An update, 60,000 rows and ten million",
+        _ROUNDS,
         lambda: update("digits", *usual),
         lambda: update("large", *usual),
     )
