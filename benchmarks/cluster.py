@@ -72,15 +72,15 @@ def ranks(work: Path) -> None:
     def update(updates: int, k: int, chains: int, *more: Callable[[], float]) -> None:
         options = ("--k", k, "--chains", chains)
         sides = (partial(update_seconds, work, count, updates, *options) for count in (1, 2))
-        compare(f"An update, `--k {k} --chains {chains}`", 21 if more else 7, *sides, *more)
+        compare(f"An update, `--k {k} --chains {chains}`", 15 if more else 7, *sides, *more)
 
     print("| Work | One rank | Two ranks | Times as fast |\n|---|---|---|---|")
-    update(8, 100, 1024, partial(two_halves_seconds, work, 8))
+    update(12, 100, 1024, partial(two_halves_seconds, work, 12))
     update(100, 13, 125)
     update(60, 1, 1024)
-    annealing = ("evaluate", "few.npy", "--model", "start.safetensors", "--steps", 4000)
+    annealing = ("evaluate", "few.npy", "--model", "start.safetensors", "--seed", 1)
     sides = (partial(command_seconds, work, count, *annealing) for count in (1, 2))
-    compare("`evaluate --steps 4000`, whole command", 7, *sides)
+    compare("`evaluate`, whole command", 3, *sides)
 
 
 def checkpoints(work: Path) -> None:

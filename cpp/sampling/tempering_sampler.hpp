@@ -2,7 +2,7 @@
 // The rungs are set beforehand on ladders that are then thrown away, so the chains are Markov.
 #pragma once
 
-#include <optional>
+#include <memory>
 
 #include "sampling/sampler.hpp"
 #include "sampling/tempering.hpp"
@@ -29,7 +29,8 @@ public:
         chains_ = Chains::from_visible(pool_, rbm_, visible, key / Purpose::kStart, 1);
         ladders_ = Ladders(chains_);
         if (!betas_.empty()) ladders_.set_betas(betas_);
-        tempering_.emplace(rbm_, base_rates_, chains_.count(), ladders_.rungs());
+        tempering_ =
+            std::make_unique<Tempering>(rbm_, base_rates_, chains_.count(), ladders_.rungs());
         tempering_->seed(key, {0, chains_.count()});
         blocks_ = ChainBlocks(chains_.count(), pool_.size(), share);
         steps_ = 0;
@@ -76,7 +77,7 @@ private:
     std::vector<float> betas_;
     Chains chains_;
     Ladders ladders_;
-    std::optional<Tempering> tempering_;
+    std::unique_ptr<Tempering> tempering_;
     ChainBlocks blocks_{1, 1};
     Index steps_ = 0;
 };

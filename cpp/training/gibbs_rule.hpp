@@ -22,7 +22,7 @@ public:
           rounded_(rbm.visible_units(), rbm.hidden_units()),
           negative_phase_(recipe, team, most_chains_),
           own_chains_(most_chains_, pool.size(), Share{0, 1, team.ranks}),
-          all_chains_(most_chains_, pool.size()),
+          other_chains_(most_chains_, pool.size()),
           batch_rows_(largest_batch, pool.size()),
           engines_(pool.per_worker([&] {
               return FlipEngine(rbm.visible_units(), rbm.hidden_units(), largest_block());
@@ -83,7 +83,7 @@ public:
 private:
     [[nodiscard]] Index largest_block() const {
         return std::max({team_.ranks == 1 ? 0 : own_chains_.capacity_when_moved(),
-                         all_chains_.capacity(), batch_rows_.capacity(),
+                         other_chains_.capacity(), batch_rows_.capacity(),
                          recipe_.method == Method::kTempering ? Tempering::kGroup : 0});
     }
 
@@ -104,10 +104,10 @@ private:
     }
 
     // The two are independent, so the short positive tasks fill the gaps that the long negative
-    // ones leave. A rank on its own records its chains while their fields are at hand.
+    // ones leave. Chains are recorded while their fields are at hand.
     void run_both_phases(TrainingState& state, const Batch& batch, Index chains) {
-        const bool alone = team_.ranks == 1;
-        if (!alone) own_chains_.move_to(team_.new_share());
+        const Share share = team_.ranks == 1 ? Share() : team_.new_share();
+        own_chains_.move_to(share);
         const Index tasks = own_chains_.count() + (batch.binary ? batch_rows_.count() : 0);
         pool_.for_each(tasks, [&](Index task, Index worker) {
             FlipEngine& engine = engines_[worker];
@@ -118,16 +118,26 @@ private:
             }
             own_chains_.run(task, chains, [&](Range block) {
                 negative_phase_.advance(engine, rounded_, state, block, worker);
-                if (alone) record_chains(engine, state);
+                record_chains(engine, state);
             });
         });
         own_chains_.resize();
         negative_phase_.finish(state, chains);
-        if (alone) return;
-        pool_.for_each(all_chains_.count(), [&](Index task, Index worker) {
-            all_chains_.run(task, chains, [&](Range block) {
-                engines_[worker].attach(rounded_, block);
-                record_chains(engines_[worker], state);
+        if (team_.ranks > 1) record_other_chains(state, chains, share.of(chains));
+    }
+
+    void record_other_chains(const TrainingState& state, Index chains, Range own) {
+        pool_.for_each(other_chains_.count(), [&](Index task, Index worker) {
+            // These blocks number the chains as if this rank's were not there.
+            other_chains_.run(task, chains - own.count, [&](Range block) {
+                const Index before = std::clamp<Index>(own.first - block.first, 0, block.count);
+                for (const Range part :
+                     {Range{block.first, before},
+                      Range{block.first + before + own.count, block.count - before}}) {
+                    if (part.count == 0) continue;
+                    engines_[worker].attach(rounded_, part);
+                    record_chains(engines_[worker], state);
+                }
             });
         });
     }
@@ -154,7 +164,7 @@ private:
     RoundedRBM rounded_;
     NegativePhase negative_phase_;
     ChainBlocks own_chains_;
-    ChainBlocks all_chains_;
+    ChainBlocks other_chains_;
     ChainBlocks batch_rows_;
     std::vector<FlipEngine> engines_;  // one for each worker
     Correlations correlations_;

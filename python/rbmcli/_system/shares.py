@@ -9,7 +9,7 @@ from itertools import accumulate
 
 _PARTS_EACH = 1024
 _LEAST_SECONDS = 0.05  # of work, for its times to count
-_SMOOTHING = 0.5
+_SMOOTHING = 0.7
 _MOST_UNEVEN = 1.9  # the longest share over the shortest, which the core bounds at 2
 
 
