@@ -81,6 +81,8 @@ def ranks(work: Path) -> None:
     annealing = ("evaluate", "few.npy", "--model", "start.safetensors", "--seed", 1)
     sides = (partial(command_seconds, work, count, *annealing) for count in (1, 2))
     compare("`evaluate`, whole command", 3, *sides)
+    exchange = Path(__file__).with_name("exchange.py")
+    subprocess.run(["mpiexec", "-n", "2", sys.executable, exchange], check=True)
 
 
 def checkpoints(work: Path) -> None:

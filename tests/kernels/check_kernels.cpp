@@ -316,10 +316,11 @@ void check_parsing_noise() {
 
 }  // namespace
 
-int main() {
+// Given the name of an instruction set, it only says whether this processor runs that.
+int main(int count, char** arguments) {
+    constexpr int kSkipped = 77;
     const auto sets = simd::instruction_sets();
-    if (std::find(sets.begin(), sets.end(), RBM_INSTRUCTION_SET) == sets.end())
-        return 77;  // skipped
+    if (count > 1) return std::count(sets.begin(), sets.end(), arguments[1]) > 0 ? 0 : kSkipped;
     fix_cache_sizes();
     ThreadPool pool(3);
     check_draws();
