@@ -31,8 +31,8 @@ def decide(
     survey: Survey, request: PreprocessingRequest, report: Reporter, visible: int | None = None
 ) -> Preprocessing:
     """`visible` is the first number of --layers, if there is one."""
-    if (packed := survey.first_packed) is not None and packed.made_by is not None:
-        return adopt(packed.made_by, packed.source, request, report, visible)
+    if survey.first_packed is not None:
+        return adopt(*survey.first_packed, request, report, visible)
     coding = None if survey.has_pictures else coding_of(survey.values)
     table = survey.first_table
     if survey.shapes:

@@ -1,6 +1,6 @@
 """The settled way from the user's files to rows of visible units. A model carries it."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 
 from rbmcli._data.binarization import TWO_VALUED, Binarization
 from rbmcli._data.coding import USUAL, ZERO_ONE, Coding
@@ -56,13 +56,9 @@ class Preprocessing:
 
     def option_against(self, asked: PreprocessingRequest) -> str | None:
         """The first option that is given, and is not as it was settled."""
-        own = self.as_request()
-        for field in fields(asked):
-            if getattr(asked, field.name) not in (field.default, getattr(own, field.name)):
-                return (
-                    "--binarize" if field.name == "method" else f"--{field.name.replace('_', '-')}"
-                )
-        return None
+        own = self.as_request().given()
+        differing = (name for name, value in asked.given().items() if value != own.get(name))
+        return next((f"--{name}" for name in differing), None)
 
     def reading(self, request: ReadingRequest, missing_cells: bool = False) -> Reading:
         """How later files are read."""

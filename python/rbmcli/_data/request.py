@@ -1,7 +1,7 @@
 """What the user asked of reading and preprocessing. Options are parsed into these, so nothing heavy
 is imported."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 
 from rbmcli._data.shape import Shape
 
@@ -24,6 +24,14 @@ class PreprocessingRequest:
     size: Shape | None = None  # what images are resized to
     shape: Shape | None = None  # what the rows of tables are images of
     transpose: bool = False
+
+    def given(self) -> dict[str, object]:
+        """The values that are not the default, by the names of `train`'s options."""
+        return {
+            "binarize" if field.name == "method" else field.name.replace("_", "-"): value
+            for field in fields(self)
+            if (value := getattr(self, field.name)) != field.default
+        }
 
     @property
     def takes_any_number(self) -> bool:

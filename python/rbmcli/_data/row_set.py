@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from rbmcli._data.binarization import Levels, Units, draw_states
+from rbmcli._data.binarization import Levels, States, Units, draw_states
 from rbmcli._data.block import PIECE_VALUES
 from rbmcli._data.converting import Rows
 
@@ -88,7 +88,7 @@ class RowSet:
     def levels(self) -> Levels:
         rows = self.take(slice(None)).stored
         if rows.dtype == np.uint8:
-            rows = np.unpackbits(rows.view(np.uint8), axis=1, count=self.width, bitorder="little")
+            rows = unpacked(rows, self.width)
         return rows.astype(np.float32)
 
     def pieces(self) -> Iterator[Levels]:
@@ -98,6 +98,11 @@ class RowSet:
     def _parts(self) -> Iterator["RowSet"]:
         rows = max(1, PIECE_VALUES // self.width)
         return (self.take(slice(first, first + rows)) for first in range(0, len(self), rows))
+
+
+def unpacked(rows: NDArray[np.generic], width: int) -> States:
+    """Packed rows, in words of any size, as states."""
+    return np.unpackbits(rows.view(np.uint8), axis=1, count=width, bitorder="little")
 
 
 def packed_units(units: Units) -> Units:

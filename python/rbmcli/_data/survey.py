@@ -6,6 +6,7 @@ import numpy as np
 
 from rbmcli._data.block import Block
 from rbmcli._data.grey import WHITE, to_grey
+from rbmcli._data.preprocessing import Preprocessing
 from rbmcli._data.shape import Shape
 from rbmcli._system.errors import RbmError
 
@@ -20,11 +21,11 @@ class Survey:
         self.extremes: tuple[float, float] | None = None  # of images whose white is a guess
         self.values: set[float] = set()  # those outside image files, up to the first three
         self.first_table: Block | None = None  # its first rows
-        self.first_packed: Block | None = None  # its first row
+        self.first_packed: tuple[Preprocessing, str] | None = None  # with its source
 
     def add(self, block: Block) -> None:
         if block.made_by is not None:
-            self.first_packed = self.first_packed or block.part(0, 1)
+            self.first_packed = self.first_packed or (block.made_by, block.source)
             return
         if block.is_pictures:
             self.has_pictures = True

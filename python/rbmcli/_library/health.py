@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rbmcli._data.row_set import RowSet
+from rbmcli._data.row_set import RowSet, unpacked
 from rbmcli._library.model import Model
 from rbmcli._library.run import Run
 from rbmcli._native import core
@@ -45,10 +45,10 @@ def check_size(layers: tuple[int, ...], of_images: bool) -> None:
 def check_chains(arrays: Tensors, layer: int, label: str, report: Reporter) -> None:
     """Warns if the chains' means are five standard errors from the data's, in root mean square."""
     rates = arrays[f"layers.{layer}.base_rates"]
-    packed = arrays["chains"].view(np.uint8)
-    means = np.unpackbits(packed, axis=1, count=len(rates), bitorder="little").mean(axis=0)
+    chains = unpacked(arrays["chains"], len(rates))
+    means = chains.mean(axis=0)
     # One chain more or less is never significant, however rare the unit.
-    variances = rates * (1 - rates) / len(packed) + 1 / len(packed) ** 2
+    variances = rates * (1 - rates) / len(chains) + 1 / len(chains) ** 2
     if ((means - rates) ** 2 / variances).mean() > 5**2:
         report.warn(
             f"{label}: its chains do not look like its data. The rows may fall into separate "

@@ -70,7 +70,7 @@ def check(request: RecipeRequest) -> None:
 def open_decays(request: RecipeRequest) -> list[bool]:
     """For each machine, whether validation may choose its weight decay."""
     article = request.method == "mean-field"
-    return [given is None and not article for given in _each(request.weight_decay, request)]
+    return [auto and not article for auto in automatic(request)["weight_decay"]]
 
 
 def automatic(request: RecipeRequest) -> dict[str, list[bool]]:

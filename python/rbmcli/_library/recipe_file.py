@@ -1,12 +1,10 @@
 """A model's recipe as TOML, for `train --config`."""
 
 import json
-from dataclasses import asdict
 from itertools import groupby
 
 from rbmcli._data.columns import Columns
 from rbmcli._data.preprocessing import Preprocessing
-from rbmcli._data.request import PreprocessingRequest
 from rbmcli._library.model import History, Model
 from rbmcli._system.errors import RbmError
 
@@ -27,11 +25,8 @@ def options_of(preprocessing: Preprocessing, history: History) -> dict[str, obje
         values = getattr(recipe, name)
         options[name.replace("_", "-")] = list(values) if len(set(values)) > 1 else values[0]
 
-    asked, usual = preprocessing.as_request(), PreprocessingRequest()
-    for name in asdict(usual):
-        if (value := getattr(asked, name)) != getattr(usual, name):
-            option = "binarize" if name == "method" else name.replace("_", "-")
-            options[option] = str(value) if isinstance(value, tuple) else value
+    for name, value in preprocessing.as_request().given().items():
+        options[name] = str(value) if isinstance(value, tuple) else value
     if (columns := preprocessing.columns) is not None:
         options["id-columns"] = len(columns.identifiers) or None
         options["columns"] = _selection(columns)

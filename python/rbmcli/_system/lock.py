@@ -3,7 +3,6 @@
 import errno
 import fcntl
 import os
-import socket
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -29,7 +28,7 @@ def held(output: Output, report: Reporter) -> Iterator[None]:
     try:
         with suppress(OSError):  # a full disk is reported by what matters
             os.ftruncate(descriptor, 0)
-            os.write(descriptor, f" (process {os.getpid()} on {socket.gethostname()})".encode())
+            os.write(descriptor, f" (process {os.getpid()} on {os.uname().nodename})".encode())
         yield
     finally:
         with suppress(OSError):

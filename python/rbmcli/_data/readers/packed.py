@@ -11,7 +11,7 @@ from rbmcli._data.choosing import choose_columns
 from rbmcli._data.files.content import Content
 from rbmcli._data.reading import Reading
 from rbmcli._data.request import ReadingRequest
-from rbmcli._data.row_set import Fingerprint
+from rbmcli._data.row_set import Fingerprint, unpacked
 
 recognises = packed.recognises
 
@@ -33,7 +33,7 @@ def read(content: Content, reading: Reading) -> Iterator[Block]:
         if last:
             header.require(str(fingerprint), content.name)
         rows = np.frombuffer(data, np.uint8).reshape(count, -1)
-        values = np.unpackbits(rows, axis=1, count=made_by.width, bitorder="little").view(bool)
+        values = unpacked(rows, made_by.width).view(bool)
         yield Block(
             content.name,
             values if columns.is_plain else values[:, columns.values],
