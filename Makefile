@@ -72,7 +72,7 @@ test-old-x86: install
 quality: install
 	$(RUN) python benchmarks/faces_quality.py "$(DATA)/faces"
 
-reproduce: install
+reproduce: install $(VENV)/.has-test
 	$(RUN) python benchmarks/reproduce.py "$(DATA)" build/reproduced $(RECIPES)
 
 bench-defaults: install

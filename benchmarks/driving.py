@@ -6,6 +6,8 @@ import time
 from pathlib import Path
 from typing import Any
 
+RECIPES = Path(__file__).resolve().parents[1] / "recipes"
+
 
 def rbm(work: Path, *arguments: object) -> str:
     """Its output. Warnings go to the terminal."""

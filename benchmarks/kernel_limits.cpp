@@ -67,7 +67,7 @@ double multiply_adds() {
 }
 
 void row_sums(ThreadPool& pool, const RBM& rbm, const char* name, double flips) {
-    RoundedRBM rounded(kVisible, kHidden);
+    RoundedRBM rounded(rbm);
     rounded.round(pool, rbm);
     BitRows added(kRows, kVisible);
     BitRows subtracted(kRows, kVisible);
@@ -105,7 +105,7 @@ void dense_product(ThreadPool& pool, const RBM& rbm) {
 }
 
 void rounding(ThreadPool& pool, const RBM& rbm) {
-    RoundedRBM rounded(kVisible, kHidden);
+    RoundedRBM rounded(rbm);
     Matrix copy = rbm.weights;
     const double bytes = 8.0 * kVisible * kHidden;
     const auto kernel = [&] {

@@ -18,7 +18,7 @@ from worker import BATCH, Array, serve
 
 class Ours:
     def __init__(self, arrays: dict[str, Array]) -> None:
-        self._machine = Machine(*(arrays[part] for part in Machine._fields))
+        self._machine = Machine(arrays["weights"], arrays["visible_bias"], arrays["hidden_bias"])
         self._rows = arrays["rows"]
         self._run = Run.settle(None, None, Reporter())
 
@@ -33,7 +33,7 @@ class Ours:
     def gradient(self, k: int) -> Array:
         stack = self._start("cd", k, len(self._rows), updates=1)
         arrays = stack.arrays()
-        for part, values in self._machine._asdict().items():
+        for part, values in self._machine.parts.items():
             arrays[f"layers.0.{part}"][...] = values
         arrays["visible_offsets"][:] = arrays["hidden_offsets"][:] = 0
         stack.unsupervised_train(1)

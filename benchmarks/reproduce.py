@@ -11,9 +11,8 @@ from typing import NamedTuple
 import numpy as np
 
 import plain_ais
-from driving import rbm, timed
-
-RECIPES = Path(__file__).resolve().parents[1] / "recipes"
+from deep_networks import DEEP
+from driving import RECIPES, rbm, timed
 
 
 class Result(NamedTuple):
@@ -65,9 +64,12 @@ def reproduce(data: Path, work: Path, name: str) -> bool:
 def main(data: Path, work: Path, names: list[str]) -> None:
     work.mkdir(parents=True, exist_ok=True)
     print("| Recipe | Training | Test | Its log Z | By plain AIS |\n|---|---|---|---|---|")
-    if missed := [name for name in names if not reproduce(data, work, name)]:
+    missed = [name for name in names if name in RESULTS and not reproduce(data, work, name)]
+    print()
+    missed += [name for name in names if name not in RESULTS and not DEEP[name](data, work)]
+    if missed:
         raise SystemExit(f"Below what they are meant to reach: {', '.join(missed)}")
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]).resolve(), Path(sys.argv[2]), sys.argv[3:] or list(RESULTS))
+    main(Path(sys.argv[1]).resolve(), Path(sys.argv[2]), sys.argv[3:] or [*RESULTS, *DEEP])

@@ -11,6 +11,7 @@ inline void bind_likelihood(py::module_& module) {
         .def(py::init([](MachineArrays machine, Index threads) {
                  RBM rbm = to_machine(std::move(machine));
                  require(rbm.visible_units() < 63, "there are too many states to number");
+                 require(rbm.classes == 0, "each class is enumerated by itself");
                  return std::make_unique<Enumeration>(std::move(rbm), threads);
              }),
              "machine"_a, "threads"_a)

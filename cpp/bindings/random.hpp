@@ -10,6 +10,7 @@ inline void bind_random(py::module_& module) {
         .value("POSITIVE_HIDDEN", Purpose::kPositiveHidden)
         .value("NEGATIVE_VISIBLE", Purpose::kNegativeVisible)
         .value("UPWARD_PASS", Purpose::kUpwardPass)
+        .value("DROPOUT", Purpose::kDropout)
         .value("BINARIZE", Purpose::kBinarize);
 
     module.def(

@@ -18,10 +18,11 @@ inline void bind_sampling(py::module_& module) {
                          std::vector<double> site_weights, Index updates_per_step,
                          std::uint64_t seed, Index threads, RowVector base_rates) {
                  Stack stack = to_stack(std::move(machines));
-                 const RBM& top = stack[stack.depth() - 1];
+                 const RBM& top = stack.top();
                  require(kind != SamplerKind::kRandomScan ||
                              static_cast<Index>(site_weights.size()) ==
-                                 top.visible_units() + top.hidden_units(),
+                                 top.inputs() + static_cast<Index>(top.sites().size()) +
+                                     top.hidden_units(),
                          "each site needs a weight");
                  require(
                      kind != SamplerKind::kTempering || base_rates.size() == top.visible_units(),
@@ -35,7 +36,7 @@ inline void bind_sampling(py::module_& module) {
         .def(
             "start",
             [](StackSampler& sampler, Matrix rows, Index batch, ShareNumbers share) {
-                require(rows.rows() > 0 && rows.cols() == sampler.visible_units(),
+                require(rows.rows() > 0 && rows.cols() == sampler.inputs(),
                         "the rows do not fit the stack");
                 sampler.start(std::move(rows), batch, to_share(share));
             },
@@ -65,7 +66,7 @@ inline void bind_sampling(py::module_& module) {
             "start",
             [](HeldChains& chains, Matrix levels, const Matrix& held,
                const std::vector<Index>& numbers) {
-                require(levels.rows() > 0 && levels.cols() == chains.visible_units() &&
+                require(levels.rows() > 0 && levels.cols() == chains.inputs() &&
                             held.rows() == levels.rows() && held.cols() == levels.cols() &&
                             static_cast<Index>(numbers.size()) == levels.rows(),
                         "the rows do not fit the stack");

@@ -34,6 +34,48 @@ inline Dataset to_dataset(const py::array& rows, const ChosenRowNumbers& chosen,
     return data;
 }
 
+using Labels = std::optional<Array<Label>>;
+
+inline Dataset with_labels(Dataset data, const Labels& labels, Index stored, Index classes) {
+    require(labels.has_value() == (classes > 0), "labels and classes go together");
+    if (!labels) return data;
+    data.labels = labels->data();
+    require(labels->size() == stored &&
+                std::all_of(data.labels, data.labels + stored,
+                            [&](Label label) { return kNoLabel <= label && label < classes; }),
+            "each row needs a class or no label");
+    require(LabelledRows(data).rows().rows > 0, "no row has a label");
+    return data;
+}
+
+inline void check_recipe(const Recipe& recipe) {
+    const std::size_t depth = recipe.machines.size();
+    require(depth > 0 && recipe.batch_size > 0 && recipe.chains > 0, "the recipe is empty");
+    require(recipe.method != Method::kMeanField ||
+                (recipe.classes == 0 && recipe.tuning == Tuning::kNone),
+            "mean-field has neither labels nor fine-tuning");
+    require(recipe.tuning != Tuning::kUpDown || depth > 1, "up-down needs a stack");
+    require(recipe.tuning != Tuning::kBackprop ||
+                (recipe.classes > 0 && recipe.dropout.size() == depth + 1),
+            "backprop needs labels, and a dropout for each layer");
+}
+
+inline std::vector<RBM> to_trained(std::vector<MachineArrays> arrays, const Recipe& recipe,
+                                   Index width) {
+    require(arrays.size() <= recipe.machines.size(), "there are too many machines");
+    std::vector<RBM> trained;
+    for (MachineArrays& machine : arrays) {
+        const Index inputs = trained.empty() ? width : trained.back().hidden_units();
+        const Index hidden = recipe.machines[trained.size()].hidden_units;
+        const RBM& rbm = trained.emplace_back(to_machine(std::move(machine)));
+        const bool on_top = trained.size() == recipe.machines.size();
+        require(rbm.inputs() == inputs && rbm.hidden_units() == hidden &&
+                    (rbm.classes == 0 || (on_top && rbm.classes == recipe.classes)),
+                "a trained machine does not fit the recipe");
+    }
+    return trained;
+}
+
 using Exchange = std::function<void(Array<std::uint8_t> rows, std::uint32_t checksum)>;
 
 inline Team to_team(Index ranks, std::function<ShareNumbers()> new_share, Exchange exchange,
@@ -70,6 +112,18 @@ inline py::dict state_arrays(const py::object& owner) {
         add_machine("layers." + std::to_string(layer), state.stack[layer]);
         add("layers." + std::to_string(layer) + ".base_rates", state.base_rates[layer]);
     }
+    for (const auto& [kind, layers] : {std::pair("recognition.", &state.recognition),
+                                       std::pair("generative.", &state.generative),
+                                       std::pair("classifier.", &state.classifier)}) {
+        for (std::size_t level = 0; level < layers->size(); ++level) {
+            TunedLayer& layer = (*layers)[level];
+            const std::string name = kind + std::to_string(level);
+            add(name + ".weights", layer.weights);
+            add(name + ".bias", layer.bias);
+            add("mean_squares." + name + ".weights", layer.mean_squares.weights);
+            add("mean_squares." + name + ".bias", layer.mean_squares.bias);
+        }
+    }
     add_machine("mean_squares", state.mean_squares);
     add("visible_offsets", state.visible_offsets);
     add("hidden_offsets", state.hidden_offsets);
@@ -94,41 +148,44 @@ inline void bind_training(py::module_& module) {
         .value("MEAN_FIELD", Method::kMeanField)
         .value("TEMPERING", Method::kTempering);
 
+    py::enum_<Tuning>(module, "Tuning", py::module_local())
+        .value("NONE", Tuning::kNone)
+        .value("UP_DOWN", Tuning::kUpDown)
+        .value("BACKPROP", Tuning::kBackprop);
+
     py::class_<MachineRecipe>(module, "MachineRecipe", py::module_local())
         .def(py::init<Index, Index, float, float>(), "hidden_units"_a, "updates"_a,
              "learning_rate"_a, "weight_decay"_a);
 
     py::class_<Recipe>(module, "Recipe", py::module_local())
         .def(py::init<Method, Index, Index, Index, std::uint64_t, std::vector<MachineRecipe>>(),
-             "method"_a, "sweeps"_a, "batch_size"_a, "chains"_a, "seed"_a, "machines"_a);
+             "method"_a, "sweeps"_a, "batch_size"_a, "chains"_a, "seed"_a, "machines"_a)
+        .def_readwrite("transposed", &Recipe::transposed)
+        .def_readwrite("classes", &Recipe::classes)
+        .def_readwrite("label_weight", &Recipe::label_weight)
+        .def_readwrite("tuning", &Recipe::tuning)
+        .def_readwrite("tuning_stage", &Recipe::tuning_stage)
+        .def_readwrite("dropout", &Recipe::dropout);
 
     py::class_<StackedRBM>(module, "StackedRBM", py::module_local())
         .def(py::init([](const py::array& rows, Index width, bool redraw, const Recipe& recipe,
                          Index threads, std::vector<MachineArrays> arrays,
-                         const ChosenRowNumbers& chosen, Index ranks,
+                         const ChosenRowNumbers& chosen, const Labels& labels, Index ranks,
                          std::function<ShareNumbers()> new_share, Exchange exchange,
                          std::function<void()> check) {
-                 require(!recipe.machines.empty() && recipe.batch_size > 0 && recipe.chains > 0,
-                         "the recipe is empty");
-                 require(arrays.size() <= recipe.machines.size(), "there are too many machines");
-                 std::vector<RBM> trained;
-                 for (MachineArrays& machine : arrays) {
-                     const Index visible = trained.empty() ? width : trained.back().hidden_units();
-                     const Index hidden = recipe.machines[trained.size()].hidden_units;
-                     trained.push_back(to_machine(std::move(machine)));
-                     require(trained.back().visible_units() == visible &&
-                                 trained.back().hidden_units() == hidden,
-                             "a trained machine does not fit the recipe");
-                 }
+                 check_recipe(recipe);
+                 const Dataset data = to_dataset(rows, chosen, width, redraw);
                  return std::make_unique<StackedRBM>(
-                     to_dataset(rows, chosen, width, redraw), recipe, std::move(trained), threads,
+                     with_labels(data, labels, rows.shape(0), recipe.classes), recipe,
+                     to_trained(std::move(arrays), recipe, width), threads,
                      to_team(ranks, std::move(new_share), std::move(exchange), std::move(check)));
              }),
              "rows"_a.noconvert(), "width"_a, "redraw"_a, "recipe"_a, "threads"_a,
-             "trained"_a = py::tuple(), "chosen"_a.noconvert() = py::none(), "ranks"_a = 1,
-             "new_share"_a = py::none(), "exchange"_a = py::none(), "check"_a = py::none(),
-             py::keep_alive<1, 2>(), py::keep_alive<1, 8>())
-        .def_property_readonly("layer", [](StackedRBM& stack) { return stack.state().layer; })
+             "trained"_a = py::tuple(), "chosen"_a.noconvert() = py::none(),
+             "labels"_a.noconvert() = py::none(), "ranks"_a = 1, "new_share"_a = py::none(),
+             "exchange"_a = py::none(), "check"_a = py::none(), py::keep_alive<1, 2>(),
+             py::keep_alive<1, 8>(), py::keep_alive<1, 9>())
+        .def_property_readonly("stage", [](StackedRBM& stack) { return stack.state().stage; })
         .def_property_readonly("update", [](StackedRBM& stack) { return stack.state().update; })
         .def(
             "resume",
@@ -138,17 +195,17 @@ inline void bind_training(py::module_& module) {
             "update"_a)
         .def("unsupervised_train", &StackedRBM::unsupervised_train, "most_updates"_a, WithoutGil())
         .def(
-            "begin_machine",
-            [](StackedRBM& stack, Index layer) {
-                require(layer < stack.state().stack.depth(), "there is no such machine");
-                stack.begin_machine(layer);
+            "begin_stage",
+            [](StackedRBM& stack, Index stage) {
+                require(stage < stack.stages(), "there is no such stage");
+                stack.begin_stage(stage);
             },
-            "layer"_a, WithoutGil())
+            "stage"_a, WithoutGil())
         .def("set_weight_decay", &StackedRBM::set_weight_decay, "decay"_a)
         .def(
             "reconstruction_error",
             [](StackedRBM& stack, const ConstMatrixView& rows) {
-                require_rows(rows, stack.state().machine().visible_units());
+                require_rows(rows, stack.state().machine().inputs());
                 return stack.reconstruction_error(rows);
             },
             "rows"_a, WithoutGil())

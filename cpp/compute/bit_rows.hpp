@@ -18,7 +18,7 @@ constexpr Index words_for(Index bits) { return ceil_div(bits, kWordBits); }
 // The bits of word number `word` that lie within a row of `width`.
 constexpr Word valid_bits(Index width, Index word) {
     const Index left = width - word * kWordBits;
-    return left >= kWordBits ? ~Word{0} : (Word{1} << left) - 1;
+    return left >= kWordBits ? ~Word{0} : (Word{1} << std::max<Index>(left, 0)) - 1;
 }
 
 // Unit i of a row is bit i % 64 of word i / 64. Bits past the width are always 0.
@@ -46,6 +46,14 @@ public:
     // Copies some rows of `source` to the rows from `first` on.
     void copy(Index first, const BitRows& source, Range rows) {
         std::copy_n(source[rows.first], rows.count * words_, (*this)[first]);
+    }
+
+    // Copies the first `units` of one row of `source` to the same row, and leaves the rest.
+    void copy_first(Index row, const BitRows& source, Index units) {
+        for (Index word = 0; word < words_for(units); ++word) {
+            Word& own = (*this)[row][word];
+            own ^= (own ^ source[row][word]) & valid_bits(units, word);
+        }
     }
 
     // Sets a row from as many floats; bits_of(vector) gives a bit for each lane, and 0 for a 0.

@@ -128,4 +128,24 @@ private:
     alignas(64) float sums_[round_up(kTileRows, kRows)][kTileColumns];
 };
 
+// What gives one layer its local fields: weights, perhaps transposed, and a bias.
+struct FieldSource {
+    const Matrix& weights;
+    const RowVector& bias;
+    bool transposed;
+};
+
+// Fills `layer` with local fields, and calls use(tile) on each tile while it is in the cache. Units
+// past the last column of `given` count as off.
+template <class Use>
+void for_each_field_tile(ThreadPool& pool, const ConstMatrixView& given, const FieldSource& source,
+                         const MatrixView& layer, const Use& use) {
+    for_each_tile(pool, layer, [&](MatrixView fields, Range rows, Range units) {
+        fields.rowwise() = source.bias.segment(units.first, units.count);
+        LayerProduct::add(fields, given.middleRows(rows.first, rows.count),
+                          {source.weights, source.transposed, units});
+        use(fields);
+    });
+}
+
 }  // namespace rbm

@@ -26,6 +26,9 @@ enum class Purpose : std::uint8_t {
     kExchange,
     kRungs,
     kAnnealing,
+    kCategory,
+    kTeaching,
+    kDropout,
 };
 
 constexpr std::uint64_t kGoldenGamma = 0x9E3779B97F4A7C15U;

@@ -20,7 +20,7 @@ public:
         : pool_(threads),
           rbm_(std::move(rbm)),
           path_(rbm_, base_rates, bend_strength),
-          rounded_(rbm_.visible_units(), rbm_.hidden_units()),
+          rounded_(rbm_),
           chains_(chains, rbm_.visible_units(), rbm_.hidden_units()),
           streams_(chains),
           terms_(chains),

@@ -43,14 +43,20 @@ struct Couplings {
     Index targets;
     Buffer memory;
     RowVector bias;
+    Sites sites;  // among the targets
     float step = 0;
     int bits = 16;
 };
 
 class RoundedRBM {
 public:
-    RoundedRBM(Index visible, Index hidden)
-        : up_(visible, hidden), down_(hidden, visible), bound_(visible, hidden) {}
+    // Has room for this machine, which is still to be rounded.
+    explicit RoundedRBM(const RBM& rbm)
+        : up_(rbm.visible_units(), rbm.hidden_units()),
+          down_(up_.targets, up_.sources),
+          bound_(up_.sources, up_.targets) {
+        down_.sites = rbm.sites();
+    }
 
     [[nodiscard]] const Couplings& up() const { return up_; }
     [[nodiscard]] const Couplings& down() const { return down_; }

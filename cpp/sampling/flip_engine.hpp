@@ -28,14 +28,37 @@ private:
     std::vector<Stream> streams_;
 };
 
+// Turns on one unit of each categorical site, all of whose units are off, and calls take(chain,
+// unit) for it. adjust(chain, unit, field) is the field that it is drawn by.
+template <class Adjust, class Take>
+void draw_sites(LocalFields& fields, BitRows& targets, ChainStreams<VectorStream>& streams,
+                const Adjust& adjust, const Take& take) {
+    const Range chains = fields.chains();
+    for (const Range site : fields.sites()) {
+        for (Index chain = chains.first; chain < chains.first + chains.count; ++chain) {
+            const float* probabilities = fields.softmax_of(
+                chain, site, [&](Index unit, float field) { return adjust(chain, unit, field); });
+            const Index unit =
+                site.first + pick_unit(probabilities, site.count, streams[chain].uniform()[0]);
+            targets.flip(chain, unit);
+            take(chain, unit);
+        }
+    }
+}
+
 // Draws every unit of `targets` given `sources`, for the chains that `fields` is attached to.
 template <class BetaOf>
 void draw_layer(LocalFields& fields, const BitRows& sources, BitRows& targets,
                 ChainStreams<VectorStream>& streams, const BetaOf& beta_of) {
+    const Index binary = fields.binary_units();
     fields.follow(sources, [&](Index chain, Index word, const auto& field) {
         targets[chain][word] =
-            draw_word(field, beta_of(chain), streams[chain]) & valid_bits(targets.width(), word);
+            draw_word(field, beta_of(chain), streams[chain]) & valid_bits(binary, word);
     });
+    draw_sites(
+        fields, targets, streams,
+        [&](Index chain, Index /*unit*/, float field) { return beta_of(chain) * field; },
+        [](Index /*chain*/, Index /*unit*/) {});
 }
 
 struct FlipEngine {

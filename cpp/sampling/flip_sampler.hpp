@@ -9,10 +9,7 @@ namespace rbm {
 class FlipSampler : public Sampler {
 public:
     FlipSampler(ThreadPool& pool, const RBM& rbm, float temperature)
-        : pool_(pool),
-          rbm_(rbm),
-          temperature_(temperature),
-          rounded_(rbm.visible_units(), rbm.hidden_units()) {
+        : pool_(pool), rbm_(rbm), temperature_(temperature), rounded_(rbm) {
         rounded_.round_for_sampling(pool, rbm, 1 / temperature);
     }
 

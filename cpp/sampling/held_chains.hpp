@@ -2,7 +2,7 @@
 //
 // A step draws each layer on the way up a stack and again on the way down. In one machine that is a
 // Gibbs sweep, so the free units come to follow their exact distribution given the held ones. In a
-// deeper stack the way up is only the usual approximation.
+// deeper stack the way up is only the usual approximation. A label is always free.
 #pragma once
 
 #include <utility>
@@ -18,12 +18,15 @@ public:
     HeldChains(Stack stack, std::uint64_t seed, Index threads)
         : pool_(threads), stack_(std::move(stack)), seed_(seed) {
         for (Index level = 0; level < stack_.depth(); ++level) {
-            rounded_.emplace_back(stack_[level].visible_units(), stack_[level].hidden_units());
+            rounded_.emplace_back(stack_[level]);
             rounded_.back().round_for_sampling(pool_, stack_[level], 1);
+            if (!stack_.is_untied(level)) continue;
+            generative_.emplace_back(stack_.downward(level));
+            generative_.back().round_for_sampling(pool_, stack_.downward(level), 1);
         }
     }
 
-    [[nodiscard]] Index visible_units() const { return stack_[0].visible_units(); }
+    [[nodiscard]] Index inputs() const { return stack_.inputs(); }
 
     // Starts a chain at a draw from each row of `levels`, and holds the units that are 1 in `held`.
     // A chain's random numbers depend on its entry in `numbers` alone.
@@ -35,6 +38,7 @@ public:
             streams_[chain] = VectorStream(seed_ / Purpose::kChain / numbers[chain]);
         }
         layers_[0].pack(levels);
+        if (stack_.top().classes > 0) start_labels(levels);
         held_.pack(held);
         sums_.setZero();
         counted_ = 0;
@@ -46,9 +50,11 @@ public:
             blocks_.run(number, held_.rows(), [&](Range block) {
                 std::vector<FlipEngine>& engines = engines_[worker];
                 for (Index level = 0; level < stack_.depth(); ++level) {
-                    engines[level].attach(rounded_[level], block);
+                    const auto& down = stack_.is_untied(level) ? generative_ : rounded_;
+                    engines[level].hidden_fields.attach(rounded_[level].up(), block);
+                    engines[level].visible_fields.attach(down[level].down(), block);
                 }
-                for (Index i = 0; i < steps; ++i) step(engines, counted);
+                for (Index i = 0; i < steps; ++i) step(engines, block, counted);
             });
         });
         blocks_.resize();
@@ -60,59 +66,91 @@ public:
     // Each free unit's probability, averaged over the counted steps. That is far less noisy than
     // the average of its states.
     [[nodiscard]] Matrix means() const {
-        return sums_.leftCols(visible_units()) / static_cast<float>(counted_);
+        return sums_.leftCols(inputs()) / static_cast<float>(counted_);
     }
 
 private:
     void allocate(Index count) {
-        layers_.assign(1, BitRows(count, visible_units()));
+        layers_.assign(1, BitRows(count, inputs()));
         for (Index level = 0; level < stack_.depth(); ++level) {
             layers_.emplace_back(count, stack_[level].hidden_units());
         }
-        held_ = BitRows(count, visible_units());
-        sums_.resize(count, round_up(visible_units(), kWordBits));
+        labelled_ = BitRows(count, stack_.top().visible_units());
+        held_ = BitRows(count, inputs());
+        sums_.resize(count, round_up(inputs(), kWordBits));
         streams_ = ChainStreams<VectorStream>(count);
         blocks_ = ChainBlocks(count, pool_.size());
         engines_ = pool_.per_worker([&] {
             std::vector<FlipEngine> engines;
             engines.reserve(stack_.depth());
             for (Index level = 0; level < stack_.depth(); ++level) {
-                engines.emplace_back(layers_[level].width(), layers_[level + 1].width(),
+                engines.emplace_back(stack_[level].visible_units(), stack_[level].hidden_units(),
                                      blocks_.capacity());
             }
             return engines;
         });
     }
 
-    void step(std::vector<FlipEngine>& engines, bool counted) {
-        const auto at_one = [](Index /*chain*/) { return 1.0F; };
-        for (Index level = 0; level < stack_.depth(); ++level) {
-            draw_layer(engines[level].hidden_fields, layers_[level], layers_[level + 1], streams_,
-                       at_one);
+    // At the likeliest class, since a label is slow to change.
+    void start_labels(const Matrix& states) {
+        const RBM& top = stack_.top();
+        const Matrix whole = stack_.pass_to_top(pool_, states, kKeepProbabilities);
+        for (Index chain = 0; chain < states.rows(); ++chain) {
+            Index likeliest = 0;
+            whole.row(chain).tail(top.classes).maxCoeff(&likeliest);
+            std::fill_n(labelled_[chain], labelled_.words(), 0);
+            labelled_.flip(chain, top.inputs() + likeliest);
         }
-        for (Index level = stack_.depth() - 1; level > 0; --level) {
+    }
+
+    void step(std::vector<FlipEngine>& engines, Range block, bool counted) {
+        const auto at_one = [](Index /*chain*/) { return 1.0F; };
+        const Index top = stack_.depth() - 1;
+        const bool has_label = stack_.top().classes > 0;
+        const auto copy_inputs = [&](BitRows& to, const BitRows& from) {
+            for (Index chain = block.first; chain < block.first + block.count; ++chain) {
+                to.copy_first(chain, from, stack_.top().inputs());
+            }
+        };
+        for (Index level = 0; level <= top; ++level) {
+            const bool with_label = has_label && level == top;
+            if (with_label) copy_inputs(labelled_, layers_[top]);
+            draw_layer(engines[level].hidden_fields, with_label ? labelled_ : layers_[level],
+                       layers_[level + 1], streams_, at_one);
+        }
+        if (has_label) {
+            draw_layer(engines[top].visible_fields, layers_[top + 1], labelled_, streams_, at_one);
+            if (top > 0) copy_inputs(layers_[top], labelled_);
+        }
+        for (Index level = has_label ? top - 1 : top; level > 0; --level) {
             draw_layer(engines[level].visible_fields, layers_[level + 1], layers_[level], streams_,
                        at_one);
         }
-        engines[0].visible_fields.follow(
-            layers_[1], [&](Index chain, Index word, const auto& fields) {
-                const Word free = ~held_[chain][word] & valid_bits(visible_units(), word);
-                if (free == 0) return;
-                Word& states = layers_[0][chain][word];
-                states = (states & ~free) | (draw_word(fields, 1, streams_[chain]) & free);
-                if (!counted) return;
-                float* sums = &sums_(chain, word * kWordBits);
-                for (Index i = 0; i < kWordBits; i += simd::kLanes) {
-                    simd::store(sums + i, simd::load(sums + i) + sigmoid(fields(i)));
-                }
-            });
+        draw_free_units(engines[0].visible_fields, counted);
+    }
+
+    void draw_free_units(LocalFields& visible_fields, bool counted) {
+        visible_fields.follow(layers_[1], [&](Index chain, Index word, const auto& fields) {
+            if (word >= held_.words()) return;
+            const Word free = ~held_[chain][word] & valid_bits(inputs(), word);
+            if (free == 0) return;
+            Word& states = layers_[0][chain][word];
+            states = (states & ~free) | (draw_word(fields, 1, streams_[chain]) & free);
+            if (!counted) return;
+            float* sums = &sums_(chain, word * kWordBits);
+            for (Index i = 0; i < kWordBits; i += simd::kLanes) {
+                simd::store(sums + i, simd::load(sums + i) + sigmoid(fields(i)));
+            }
+        });
     }
 
     ThreadPool pool_;
     Stack stack_;
     Key seed_;
     std::vector<RoundedRBM> rounded_;
+    std::vector<RoundedRBM> generative_;
     std::vector<BitRows> layers_;  // the visible states first
+    BitRows labelled_;             // the top machine's visible layer, if that has a label
     BitRows held_;
     Matrix sums_;
     Index counted_ = 0;

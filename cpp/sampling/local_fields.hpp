@@ -16,7 +16,14 @@ public:
         : words_(words_for(targets)),
           summed_for_(most_chains, sources),
           sums_(words_ * most_chains * kWordBits * static_cast<Index>(sizeof(std::int32_t))),
-          flips_(most_chains, sources) {}
+          flips_(most_chains, sources),
+          site_(targets) {}
+
+    [[nodiscard]] const Sites& sites() const { return couplings_->sites; }
+
+    [[nodiscard]] Index binary_units() const {
+        return sites().empty() ? couplings_->targets : sites()[0].first;
+    }
 
     // Starts on a block of chains. Needed again whenever the couplings change.
     void attach(const Couplings& couplings, Range chains) {
@@ -40,6 +47,15 @@ public:
         couplings_->with_weights([&](auto weights) { apply_flips(weights, use); });
     }
 
+    // The same, and writes each chain's fields to its row of `out`, which is padded to whole words.
+    void follow_into(const BitRows& sources, Matrix& out) {
+        follow(sources, [&](Index chain, Index word, const auto& fields) {
+            for (Index i = 0; i < kWordBits; i += simd::kLanes) {
+                simd::store(&out(chain, word * kWordBits + i), fields(i));
+            }
+        });
+    }
+
     // Follows the flip of one source unit in one chain.
     void follow_flip(Index chain, Index source) {
         const Index slot = chain - chains_.first;
@@ -48,12 +64,25 @@ public:
         couplings_->with_weights([&](auto weights) { apply_flip(weights, slot, source, on); });
     }
 
+    [[nodiscard]] Range chains() const { return chains_; }
+
     // The field of one unit.
     [[nodiscard]] float field(Index chain, Index target) const {
         const Index at = position(chain - chains_.first, target);
         const std::int32_t sum =
             couplings_->bits == 16 ? sums_.as<std::int16_t>()[at] : sums_.as<std::int32_t>()[at];
         return couplings_->step * static_cast<float>(sum) + couplings_->bias[target];
+    }
+
+    // The probabilities of a categorical site's units, which last until the next call. Each unit's
+    // field is first replaced by adjust(unit, field).
+    template <class Adjust>
+    const float* softmax_of(Index chain, Range site, const Adjust& adjust) {
+        for (Index i = 0; i < site.count; ++i) {
+            site_[i] = adjust(site.first + i, field(chain, site.first + i));
+        }
+        softmax(site_.data(), site.count);
+        return site_.data();
     }
 
 private:
@@ -109,6 +138,7 @@ private:
     BitRows summed_for_;
     Buffer sums_;
     RowSums flips_;
+    RowVector site_;
 };
 
 }  // namespace rbm

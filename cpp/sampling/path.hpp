@@ -14,12 +14,6 @@
 
 namespace rbm {
 
-// The field at which each unit is on at its rate.
-inline RowVector logits(const RowVector& rates) {
-    return rates.unaryExpr(
-        [](float rate) { return static_cast<float>(std::log(rate / (1.0 - rate))); });
-}
-
 // How one state's log-probability varies along the path.
 struct PathTerms {
     float gain = 0;
@@ -40,7 +34,7 @@ public:
     // other layer is at its base rates grows as beta^2 too.
     Path(const RBM& rbm, const RowVector& base_rates, float strength)
         : visible_(rbm.visible_units()), hidden_(rbm.hidden_units()) {
-        visible_.base.head(base_rates.size()) = logits(base_rates);
+        visible_.base.head(base_rates.size()) = rbm.fields_for(base_rates);
         auto hidden = hidden_.bend.head(rbm.hidden_units());
         hidden = -strength * rbm.hidden_bias;
         for (Index unit = 0; unit < rbm.visible_units(); ++unit) {
@@ -73,6 +67,17 @@ public:
                 terms[chain].gain += own.gain;
                 terms[chain].bend += own.bend;
             });
+        draw_sites(
+            engine.visible_fields, chains.visible, streams,
+            [&](Index chain, Index unit, float field) {
+                const float beta = chains.beta[chain];
+                return beta * field +
+                       (1 - beta) * (visible_.base[unit] + beta * visible_.bend[unit]);
+            },
+            [&](Index chain, Index unit) {
+                terms[chain].gain += engine.visible_fields.field(chain, unit) - visible_.base[unit];
+                terms[chain].bend += visible_.bend[unit];
+            });
     }
 
 private:
@@ -84,12 +89,13 @@ private:
         RowVector bend;
     };
 
-    // Draws a layer, and calls take(chain, terms) with the sums over its units that are on.
-    // share(unit, field) is what those units take from the energy.
+    // Draws a layer's binary units, and calls take(chain, terms) with the sums over its units that
+    // are on. share(unit, field) is what those units take from the energy.
     template <class Share, class Take>
     static void draw(LocalFields& fields, const BitRows& sources, BitRows& targets,
                      const Layer& layer, const std::vector<float>& betas,
                      ChainStreams<VectorStream>& streams, const Share& share, const Take& take) {
+        const Index binary = fields.binary_units();
         simd::Floats gains{};
         simd::Floats bends{};
         fields.follow(sources, [&](Index chain, Index word, const auto& field) {
@@ -101,8 +107,7 @@ private:
                 return beta * field(i) +
                        (1 - beta) * (simd::load(base + i) + beta * simd::load(bend + i));
             };
-            const Word states =
-                draw_word(on_path, 1, streams[chain]) & valid_bits(targets.width(), word);
+            const Word states = draw_word(on_path, 1, streams[chain]) & valid_bits(binary, word);
             targets[chain][word] = states;
             for (Index i = 0; i < kWordBits; i += simd::kLanes) {
                 gains +=

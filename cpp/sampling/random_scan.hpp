@@ -13,7 +13,7 @@ namespace rbm {
 
 class RandomScan final : public FlipSampler {
 public:
-    // `site_weights` is proportional to q, visible sites first.
+    // `site_weights` is proportional to q, visible sites first. A label is one site.
     RandomScan(ThreadPool& pool, const RBM& rbm, float temperature,
                const std::vector<double>& site_weights, Index updates_per_step)
         : FlipSampler(pool, rbm, temperature),
@@ -41,8 +41,15 @@ private:
 
     void update_site(FlipEngine& engine, Chains& chains, Index chain, ScalarStream& stream) const {
         const Index site = sites_.draw(stream);
-        const bool visible = site < chains.visible.width();
-        const Index unit = visible ? site : site - chains.visible.width();
+        const Index binary = engine.visible_fields.binary_units();
+        const Sites& categorical = engine.visible_fields.sites();
+        const Index visible_sites = binary + static_cast<Index>(categorical.size());
+        const bool visible = site < visible_sites;
+        if (visible && site >= binary) {
+            update_categorical(engine, chains, chain, categorical[site - binary], stream);
+            return;
+        }
+        const Index unit = visible ? site : site - visible_sites;
         BitRows& layer = visible ? chains.visible : chains.hidden;
         const LocalFields& own = visible ? engine.visible_fields : engine.hidden_fields;
         LocalFields& other = visible ? engine.hidden_fields : engine.visible_fields;
@@ -51,6 +58,18 @@ private:
         if (on == layer.test(chain, unit)) return;
         layer.flip(chain, unit);
         other.follow_flip(chain, unit);
+    }
+
+    static void update_categorical(FlipEngine& engine, Chains& chains, Index chain, Range site,
+                                   ScalarStream& stream) {
+        const float* probabilities = engine.visible_fields.softmax_of(
+            chain, site, [&](Index /*unit*/, float field) { return chains.beta[chain] * field; });
+        const Index on = site.first + pick_unit(probabilities, site.count, stream.uniform());
+        for (Index unit = site.first; unit < site.first + site.count; ++unit) {
+            if (chains.visible.test(chain, unit) == (unit == on)) continue;
+            chains.visible.flip(chain, unit);
+            engine.hidden_fields.follow_flip(chain, unit);
+        }
     }
 
     AliasTable sites_;

@@ -41,7 +41,7 @@ public:
           seed_(seed),
           key_(seed) {}
 
-    [[nodiscard]] Index visible_units() const { return stack_[0].visible_units(); }
+    [[nodiscard]] Index inputs() const { return stack_.inputs(); }
     [[nodiscard]] const Sampler& top() const { return *top_; }
 
     // Starts batch number `batch` of chains: each unit is on with the probability in `rows`.
@@ -51,9 +51,8 @@ public:
         chains_ = rows.rows();
         steps_ = 0;
         draw_states(rows, key_ / Purpose::kStart);
-        top_->start(
-            stack_.pass_up(pool_, std::move(rows), below_, pass(key_ / Purpose::kUpwardPass)),
-            key_ / Purpose::kChain, share);
+        top_->start(stack_.pass_to_top(pool_, std::move(rows), pass(key_ / Purpose::kUpwardPass)),
+                    key_ / Purpose::kChain, share);
     }
 
     void advance(Index steps) {
@@ -80,7 +79,7 @@ public:
     // The visible probabilities. Looking changes nothing. Looks of one number pass down with the
     // same random numbers, so the frames of an animation can differ only as the chains do.
     Matrix probabilities(Index look) {
-        Matrix top = top_->visible();
+        Matrix top = top_inputs();
         if (below_ == 0 && exact_ && steps_ > 0) {
             stack_[0].sample_visible(pool_, top, top_->hidden(), kKeepProbabilities, temperature_);
         }
@@ -90,7 +89,7 @@ public:
 
     // The visible states.
     Matrix states(Index look) {
-        if (below_ == 0 && exact_) return top_->visible();
+        if (below_ == 0 && exact_) return top_inputs();
         Matrix rows = probabilities(look);
         draw_states(rows, key_ / Purpose::kLastDraw / look);
         return rows;
@@ -111,6 +110,10 @@ private:
                                                 settings.site_weights, settings.updates_per_step);
         }
         return std::make_unique<BlockGibbs>(pool, rbm, settings.temperature);
+    }
+
+    [[nodiscard]] Matrix top_inputs() const {
+        return top_->visible().leftCols(stack_.top().inputs());
     }
 
     // Exact samplers draw the layers that they pass through; mean field hands on probabilities.

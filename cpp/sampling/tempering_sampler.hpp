@@ -15,9 +15,9 @@ public:
                      Key key)
         : pool_(pool),
           rbm_{rbm.weights / temperature, rbm.visible_bias / temperature,
-               rbm.hidden_bias / temperature},
+               rbm.hidden_bias / temperature, rbm.classes},
           base_rates_(std::move(base_rates)),
-          rounded_(rbm.visible_units(), rbm.hidden_units()),
+          rounded_(rbm),
           engines_(pool.per_worker([&] {
               return FlipEngine(rbm.visible_units(), rbm.hidden_units(), Tempering::kGroup);
           })) {

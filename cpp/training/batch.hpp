@@ -1,13 +1,29 @@
 // One mini-batch, as bits for the flip engine or as values in [0, 1] for the dense one.
 #pragma once
 
+#include <vector>
+
 #include "compute/bit_rows.hpp"
 #include "compute/random.hpp"
 
 namespace rbm {
 
+// The number of a row's class.
+using Label = std::int32_t;
+constexpr Label kNoLabel = -1;
+
 struct Batch {
-    Batch(Index capacity, Index width) : bits(capacity, width), buffer(capacity, width) {}
+    // The units of a label stay off; `labels` holds it.
+    Batch(Index capacity, Index width)
+        : bits(capacity, width), buffer(Matrix::Zero(capacity, width)), labels(capacity) {}
+
+    // Makes it stand for the same rows as another.
+    void follow(const Batch& other) {
+        size = other.size;
+        modelled = other.modelled;
+        first_taught = other.first_taught;
+        labels = other.labels;
+    }
 
     MatrixView values() { return buffer.topRows(size); }
 
@@ -33,9 +49,12 @@ struct Batch {
     }
 
     Index size = 0;
-    bool binary = true;  // whether `bits` or values() holds the rows
+    Index modelled = 0;      // the first rows, which are a fair sample of the data
+    Index first_taught = 0;  // from here on, rows are a fair sample of those with a label
+    bool binary = true;      // whether `bits` or values() holds the rows
     BitRows bits;
     Matrix buffer;
+    std::vector<Label> labels;
 };
 
 }  // namespace rbm

@@ -45,13 +45,8 @@ private:
 
     static void step_biases(const RmsProp& optimiser, const float* gradient, Range units,
                             TrainingState& state, RowVector RBM::* layer) {
-        simd::for_each_vector(units.count, [&](Index i, Index lanes) {
-            const Index unit = units.first + i;
-            float* bias = &(state.machine().*layer)[unit];
-            const simd::Floats step = optimiser.step(simd::load_first(gradient + i, lanes),
-                                                     &(state.mean_squares.*layer)[unit], lanes);
-            simd::store_first(bias, simd::load_first(bias, lanes) + step, lanes);
-        });
+        optimiser.step_all(gradient, &(state.machine().*layer)[units.first],
+                           &(state.mean_squares.*layer)[units.first], units.count);
     }
 
     void step_band(TrainingState& state, const RmsProp optimiser, float decay, Index word,

@@ -31,6 +31,12 @@ struct GradientBand {
     RowSums sums;
 };
 
+// What a batch adds up to for the units of a label, whose states it does not hold.
+struct LabelSums {
+    Matrix products;    // of each unit with each hidden one
+    RowVector visible;  // of each unit
+};
+
 class Correlations {
 public:
     Correlations(Index hidden, Index most_chains, Index largest_batch)
@@ -40,7 +46,7 @@ public:
           weighted_(memory_.as<float>(), most_rows_, hidden),
           data_mean_(round_up(hidden, kWordBits)),
           difference_(data_mean_.size()),
-          grey_hidden_(largest_batch, hidden) {
+          data_hidden_(largest_batch, hidden) {
         weighted_.write_zero_rows();
     }
 
@@ -65,15 +71,16 @@ public:
         record(chains_ + row, word, data_weight(), [&](Index i) { return sigmoid(fields(i)); });
     }
 
-    // For a batch of grey levels, fill grey_hidden() with p and then call record_grey_data().
-    MatrixView grey_hidden() { return grey_hidden_.topRows(batch_->size); }
+    // For a batch with grey levels or labels, fill this with p and then call record_dense_data().
+    MatrixView data_hidden() { return data_hidden_.topRows(batch_->size); }
 
-    void record_grey_data() {
+    void record_dense_data(const LabelSums* label = nullptr) {
+        label_ = label;
         for (Index row = 0; row < batch_->size; ++row) {
             for (Index word = 0; word < words_for(hidden_); ++word) {
                 record(chains_ + row, word, data_weight(), [&](Index i) {
                     const Index unit = std::min(word * kWordBits + i, hidden_);
-                    return simd::load_first(grey_hidden_.row(row).data() + unit,
+                    return simd::load_first(data_hidden_.row(row).data() + unit,
                                             std::min(simd::kLanes, hidden_ - unit));
                 });
             }
@@ -107,19 +114,27 @@ public:
         const Range units = fixed_share(mu.size(), kWordBits, word);
         transpose_states(word, band.rows_on);
         Word mostly_on = 0;
+        const Index inputs = mu.size() - (label_ == nullptr ? 0 : label_->visible.size());
         for (Index i = 0; i < units.count; ++i) {
-            const auto [on_in_chains, on_in_data] = count_on(band.rows_on, i);
-            const float data_mean =
-                batch_->binary ? static_cast<float>(on_in_data) * data_weight()
-                               : batch_->buffer.col(units.first + i).head(batch_->size).mean();
+            const Index unit = units.first + i;
+            const Index on_in_chains = count_on(band.rows_on[i], chains_);
+            const Index on = count_on(band.rows_on[i], chains_ + batch_->modelled);
+            float data_mean = static_cast<float>(on - on_in_chains) * data_weight();
+            if (unit >= inputs) {
+                data_mean = label_->visible[unit - inputs] * data_weight();
+            } else if (!batch_->binary) {
+                data_mean = batch_->buffer.col(unit).head(batch_->modelled).mean();
+            }
             band.visible_bias[i] =
                 data_mean - static_cast<float>(on_in_chains) / static_cast<float>(chains_);
             // For a unit that is mostly on, it is quicker to take the other rows from the total.
-            const bool from_total = 2 * (on_in_chains + on_in_data) > rows();
+            const bool from_total = 2 * on > rows();
             mostly_on |= static_cast<Word>(from_total) << i;
-            band.weights.row(i) =
-                (static_cast<float>(from_total) - mu[units.first + i]) * difference_;
+            band.weights.row(i) = (static_cast<float>(from_total) - mu[unit]) * difference_;
             band.weights.row(i).head(hidden_) -= band.visible_bias[i] * lambda;
+            if (unit < inputs) continue;
+            band.weights.row(i).head(hidden_) +=
+                data_weight() * label_->products.row(unit - inputs);
         }
         band.sums.choose(units.count, rows(), [&](Index i, Index part) {
             const Word on = band.rows_on[i][part];
@@ -134,12 +149,12 @@ public:
         if (batch_->binary) return;
         add_product(band.weights.topLeftCorner(units.count, hidden_), data_weight(),
                     batch_->buffer.block(0, units.first, batch_->size, units.count).transpose(),
-                    grey_hidden_.topRows(batch_->size));
+                    data_hidden_.topRows(batch_->size));
     }
 
 private:
     [[nodiscard]] Index rows() const { return chains_ + batch_->size; }
-    [[nodiscard]] float data_weight() const { return 1 / static_cast<float>(batch_->size); }
+    [[nodiscard]] float data_weight() const { return 1 / static_cast<float>(batch_->modelled); }
 
     template <class Probabilities>
     void record(Index row, Index word, float weight, const Probabilities& probabilities) {
@@ -167,17 +182,13 @@ private:
         }
     }
 
-    // In how many of the chains a unit is on, and in how many of the batch's rows.
-    [[nodiscard]] std::array<Index, 2> count_on(const BitRows& rows_on, Index unit) const {
-        Index in_chains = 0;
-        Index in_all = 0;
-        for (Index part = 0; part < words_for(rows()); ++part) {
-            const Word on = rows_on[unit][part];
-            in_all += __builtin_popcountll(on);
-            if (part < words_for(chains_))
-                in_chains += __builtin_popcountll(on & valid_bits(chains_, part));
+    // In how many of the first rows a unit is on.
+    static Index count_on(const Word* rows_on, Index rows) {
+        Index count = 0;
+        for (Index part = 0; part < words_for(rows); ++part) {
+            count += __builtin_popcountll(rows_on[part] & valid_bits(rows, part));
         }
-        return {in_chains, in_all - in_chains};
+        return count;
     }
 
     Index hidden_;
@@ -186,7 +197,8 @@ private:
     Tiles<float> weighted_;  // q
     RowVector data_mean_;
     RowVector difference_;  // sum(q)
-    Matrix grey_hidden_;
+    Matrix data_hidden_;
+    const LabelSums* label_ = nullptr;
     const BitRows* chain_states_ = nullptr;
     Index chains_ = 0;
     const Batch* batch_ = nullptr;

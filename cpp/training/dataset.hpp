@@ -2,9 +2,11 @@
 #pragma once
 
 #include <numeric>
+#include <optional>
 #include <vector>
 
 #include "training/batch.hpp"
+#include "training/recipe.hpp"
 
 namespace rbm {
 
@@ -18,6 +20,33 @@ struct Dataset {
     const float* levels;         // in place of `packed`: values in [0, 1]
     bool redraw;                 // levels are probabilities, drawn from afresh at each visit
     const RowNumber* chosen = nullptr;  // where the rows are, if they are not all that is stored
+    const Label* labels = nullptr;      // of each stored row
+
+    [[nodiscard]] Index stored_row(Index number) const {
+        return chosen == nullptr ? number : chosen[number];
+    }
+};
+
+// The rows of a data set that have a label.
+class LabelledRows {
+public:
+    explicit LabelledRows(const Dataset& data) : data_(data) {
+        for (Index number = 0; number < data.rows; ++number) {
+            const Index row = data.stored_row(number);
+            if (data.labels[row] != kNoLabel) chosen_.push_back(static_cast<RowNumber>(row));
+        }
+    }
+
+    [[nodiscard]] Dataset rows() const {
+        Dataset own = data_;
+        own.rows = static_cast<Index>(chosen_.size());
+        own.chosen = chosen_.data();
+        return own;
+    }
+
+private:
+    Dataset data_;
+    std::vector<RowNumber> chosen_;
 };
 
 // Fills `order` with a random permutation.
@@ -38,28 +67,28 @@ public:
     [[nodiscard]] Index batches_per_epoch() const { return batches_; }
     [[nodiscard]] Index largest_batch() const { return ceil_div(data_.rows, batches_); }
 
-    // Batch number `update`, counted across epochs. It depends on nothing else but the keys.
-    void gather(Index update, Key draws, Batch& batch) {
+    // Adds the rows of batch number `update`, counted across epochs. They depend on nothing else
+    // but the key.
+    void append(Index update, Batch& batch) {
         if (update / batches_ != epoch_) {
             epoch_ = update / batches_;
             draw_order(order_, key_ / epoch_);
         }
         const Range share = even_share(data_.rows, batches_, update % batches_);
-        batch.size = share.count;
         batch.binary = data_.packed != nullptr;
         const Index bytes = ceil_div(data_.width, 8);
-        const Index last = batch.bits.words() - 1;
+        const Index last = words_for(data_.width) - 1;
         for (Index i = 0; i < share.count; ++i) {
-            const RowNumber number = order_[share.first + i];
-            const Index row = data_.chosen == nullptr ? number : data_.chosen[number];
+            const Index row = data_.stored_row(order_[share.first + i]);
+            const Index place = batch.size++;
+            if (data_.labels != nullptr) batch.labels[place] = data_.labels[row];
             if (batch.binary) {
-                std::memcpy(batch.bits[i], data_.packed + row * bytes, bytes);
-                batch.bits[i][last] &= valid_bits(data_.width, last);
+                std::memcpy(batch.bits[place], data_.packed + row * bytes, bytes);
+                batch.bits[place][last] &= valid_bits(data_.width, last);
             } else {
-                std::copy_n(data_.levels + row * data_.width, data_.width, &batch.buffer(i, 0));
+                std::copy_n(data_.levels + row * data_.width, data_.width, &batch.buffer(place, 0));
             }
         }
-        if (!batch.binary && data_.redraw) batch.draw(draws);
     }
 
 private:
@@ -68,6 +97,50 @@ private:
     Key key_;
     Index epoch_ = -1;
     std::vector<RowNumber> order_;
+};
+
+// The batches of one stage of a run.
+class Batches {
+public:
+    // With `teaching`, they are for a machine with a label. Where only some rows have one, each
+    // batch then gets a second batch of those, since it might have none of its own.
+    Batches(const Dataset& data, const Recipe& recipe, Index stage, bool teaching)
+        : redraw_(data.redraw),
+          draws_(Key(recipe.seed) / Purpose::kBatch / stage),
+          all_(data, recipe.batch_size, Key(recipe.seed) / Purpose::kShuffle / stage) {
+        if (!teaching) return;
+        const Dataset labelled = labelled_.emplace(data).rows();
+        if (labelled.rows == data.rows) {
+            labelled_.reset();
+            return;
+        }
+        taught_.emplace(labelled, recipe.batch_size, Key(recipe.seed) / Purpose::kTeaching / stage);
+    }
+
+    [[nodiscard]] Index per_epoch() const { return all_.batches_per_epoch(); }
+
+    [[nodiscard]] Index largest_batch() const {
+        return all_.largest_batch() + (taught_ ? taught_->largest_batch() : 0);
+    }
+
+    // The key of the draws that make one level of a stack for this update. The data's is 0.
+    [[nodiscard]] Key draws(Index update, Index level) const { return draws_ / update / level; }
+
+    void gather(Index update, Batch& batch) {
+        batch.size = 0;
+        all_.append(update, batch);
+        batch.modelled = batch.size;
+        batch.first_taught = taught_ ? batch.size : 0;
+        if (taught_) taught_->append(update, batch);
+        if (!batch.binary && redraw_) batch.draw(draws(update, 0));
+    }
+
+private:
+    bool redraw_;
+    Key draws_;
+    Shuffler all_;
+    std::optional<LabelledRows> labelled_;
+    std::optional<Shuffler> taught_;
 };
 
 }  // namespace rbm

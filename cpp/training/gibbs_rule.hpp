@@ -3,9 +3,11 @@
 // batch. Under `tempering` each is a whole ladder (Desjardins and others 2010).
 #pragma once
 
+#include <optional>
 #include <vector>
 
 #include "training/centred_step.hpp"
+#include "training/label_phase.hpp"
 #include "training/learning_rule.hpp"
 #include "training/negative_phase.hpp"
 
@@ -19,7 +21,7 @@ public:
           recipe_(recipe),
           team_(team),
           most_chains_(recipe.method == Method::kCd ? largest_batch : recipe.chains),
-          rounded_(rbm.visible_units(), rbm.hidden_units()),
+          rounded_(rbm),
           negative_phase_(recipe, team, most_chains_),
           own_chains_(most_chains_, pool.size(), Share{0, 1, team.ranks}),
           other_chains_(most_chains_, pool.size()),
@@ -28,7 +30,14 @@ public:
               return FlipEngine(rbm.visible_units(), rbm.hidden_units(), largest_block());
           })),
           correlations_(rbm.hidden_units(), most_chains_, largest_batch),
-          step_(pool, rbm, correlations_) {}
+          step_(pool, rbm, correlations_) {
+        if (rbm.classes > 0) label_phase_.emplace(pool, rbm, recipe.label_weight, largest_batch);
+    }
+
+    // How many chains an update on this batch runs.
+    [[nodiscard]] Index chains_for(const Batch& batch) const {
+        return recipe_.method == Method::kCd ? batch.modelled : most_chains_;
+    }
 
     // The machine starts as independent units at the data's base rates. With weights this small,
     // the chains reach that distribution in their first sweep.
@@ -37,7 +46,7 @@ public:
         const RowVector& rates = state.base_rates[state.layer];
         draw_initial_weights(pool_, rbm.weights, 0.01,
                              state.key(recipe_.seed, Purpose::kInitialWeights));
-        rbm.visible_bias = logits(rates);
+        rbm.visible_bias = rbm.fields_for(rates);
         state.mean_squares = RBM::zeros(rbm.visible_units(), rbm.hidden_units());
         state.visible_offsets = rates;
         state.drift = RowVector::Zero(rates.size());
@@ -48,22 +57,27 @@ public:
 
     // Chains from anywhere but the data could take long to find a trained machine's modes.
     void take_over(TrainingState& state, Batch& batch) override {
+        if (label_phase_) {
+            batch.unpack();
+            correlations_.begin(state.chains.visible, chains_for(batch), batch);
+            record_labelled(state, batch);
+        }
         restart_chains(state, batch);
         negative_phase_.start(state);
         batch.unpack();
-        Matrix hidden(batch.size, state.machine().hidden_units());
-        state.machine().map_into_hidden(pool_, batch.values(), hidden);
-        state.hidden_offsets = hidden.colwise().mean();
+        const auto inputs = batch.buffer.topLeftCorner(batch.modelled, state.machine().inputs());
+        state.hidden_offsets = state.stack.above(pool_, inputs, state.layer).colwise().mean();
     }
 
     void train_cd(TrainingState& state, Batch& batch) override {
-        const Index chains = recipe_.method == Method::kCd ? batch.size : most_chains_;
+        const Index chains = chains_for(batch);
+        rounded_.round(pool_, state.machine());
+        correlations_.begin(state.chains.visible, chains, batch);
+        record_labelled(state, batch);
         if (recipe_.method == Method::kCd ||
             (recipe_.method == Method::kPcd && chains_are_trapped(state, batch))) {
             restart_chains(state, batch);
         }
-        rounded_.round(pool_, state.machine());
-        correlations_.begin(state.chains.visible, chains, batch);
         negative_phase_.remember(state);
         try {
             run_both_phases(state, batch, chains);
@@ -71,13 +85,13 @@ public:
             negative_phase_.undo(state);
             throw;
         }
-        if (!batch.binary) {
-            state.machine().map_into_hidden(pool_, batch.values(), correlations_.grey_hidden());
-            correlations_.record_grey_data();
+        if (!batch.binary && !label_phase_) {
+            state.machine().map_into_hidden(pool_, batch.values(), correlations_.data_hidden());
+            correlations_.record_dense_data();
         }
 
         correlations_.sum_hidden(pool_);
-        step_.apply(state, recipe_.machines[state.layer]);
+        step_.apply(state, recipe_.of_stage(state.stage));
     }
 
 private:
@@ -90,15 +104,19 @@ private:
     // Chains that have all fallen into one mode give a gradient that deepens it without end. Then
     // their means stay far from the data's: by two standard errors, and a sixth of a deviation.
     [[nodiscard]] bool chains_are_trapped(const TrainingState& state, const Batch& batch) const {
-        const auto rates = state.visible_offsets.array();
-        const auto fewer = static_cast<float>(std::min(most_chains_, batch.size));
-        return state.drift.squaredNorm() > std::max(4 / fewer, 0.03F) * (rates * (1 - rates)).sum();
+        const Index inputs = state.stack[state.layer].inputs();
+        const auto rates = state.visible_offsets.head(inputs).array();
+        const auto fewer = static_cast<float>(std::min(most_chains_, batch.modelled));
+        return state.drift.head(inputs).squaredNorm() >
+               std::max(4 / fewer, 0.03F) * (rates * (1 - rates)).sum();
     }
 
     void restart_chains(TrainingState& state, Batch& batch) const {
         if (!batch.binary) batch.draw_bits(state.key(recipe_.seed, Purpose::kStart));
         for (Index chain = 0; chain < most_chains_; ++chain) {
-            state.chains.visible.copy(chain, batch.bits, {chain % batch.size, 1});
+            const Index row = chain % batch.modelled;
+            state.chains.visible.copy(chain, batch.bits, {row, 1});
+            if (label_phase_) state.chains.visible.flip(chain, label_phase_->unit_of(row));
         }
         state.drift.setZero();
     }
@@ -108,7 +126,8 @@ private:
     void run_both_phases(TrainingState& state, const Batch& batch, Index chains) {
         const Share share = team_.ranks == 1 ? Share() : team_.new_share();
         own_chains_.move_to(share);
-        const Index tasks = own_chains_.count() + (batch.binary ? batch_rows_.count() : 0);
+        const bool with_data = batch.binary && !label_phase_;
+        const Index tasks = own_chains_.count() + (with_data ? batch_rows_.count() : 0);
         pool_.for_each(tasks, [&](Index task, Index worker) {
             FlipEngine& engine = engines_[worker];
             if (task >= own_chains_.count()) {
@@ -149,6 +168,24 @@ private:
         });
     }
 
+    void record_labelled(const TrainingState& state, Batch& batch) {
+        if (!label_phase_) return;
+        LabelPosterior& posterior = label_phase_->posterior();
+        if (batch.binary) {
+            pool_.for_each(batch_rows_.count(), [&](Index task, Index worker) {
+                batch_rows_.run(task, batch.size, [&](Range rows) {
+                    LocalFields& fields = engines_[worker].hidden_fields;
+                    fields.attach(rounded_.up(), rows);
+                    fields.follow_into(batch.bits, posterior.fields());
+                });
+            });
+            posterior.infer(batch.size);
+        } else {
+            posterior.infer(batch.values());
+        }
+        label_phase_->record(batch, state.key(recipe_.seed, Purpose::kCategory), correlations_);
+    }
+
     // Those that the engine is attached to.
     void record_chains(FlipEngine& engine, const TrainingState& state) {
         engine.hidden_fields.follow(state.chains.visible,
@@ -169,6 +206,7 @@ private:
     std::vector<FlipEngine> engines_;  // one for each worker
     Correlations correlations_;
     CentredStep step_;
+    std::optional<LabelPhase> label_phase_;
 };
 
 }  // namespace rbm

@@ -19,8 +19,9 @@ public:
                Index layer)
         : pool_(pool),
           stack_(stack),
-          draws_(Key(recipe.seed) / Purpose::kBatch / layer),
-          shuffler_(data, recipe.batch_size, Key(recipe.seed) / Purpose::kShuffle / layer),
+          data_(data),
+          classes_(stack[layer].classes),
+          source_(data, recipe, layer, /*teaching=*/classes_ > 0),
           streams_(largest_batch()),
           blocks_(largest_batch(), pool.size()) {
         for (Index level = 0; level <= layer; ++level) {
@@ -32,18 +33,17 @@ public:
             const auto make_fields = [&] {
                 return LocalFields(rbm.visible_units(), rbm.hidden_units(), blocks_.capacity());
             };
-            below_.push_back({RoundedRBM(rbm.visible_units(), rbm.hidden_units()),
-                              pool.per_worker(make_fields)});
+            below_.push_back({RoundedRBM(rbm), pool.per_worker(make_fields)});
             below_.back().rounded.round(pool, rbm);
         }
     }
 
-    [[nodiscard]] Index largest_batch() const { return shuffler_.largest_batch(); }
+    [[nodiscard]] Index largest_batch() const { return source_.largest_batch(); }
 
     Batch& batch(Index update) {
-        shuffler_.gather(update, draws_ / update / 0, batches_[0]);
+        source_.gather(update, batches_[0]);
         for (Index level = 1; level < static_cast<Index>(batches_.size()); ++level) {
-            carry_up(level - 1, batches_[level - 1], batches_[level], draws_ / update / level);
+            carry_up(level - 1, batches_[level - 1], batches_[level], source_.draws(update, level));
         }
         return batches_.back();
     }
@@ -54,13 +54,16 @@ public:
         constexpr Index kEnoughRows = 1 << 16;
         Eigen::RowVectorXd sums = Eigen::RowVectorXd::Constant(batches_.back().bits.width(), 0.5);
         Index rows = 0;
-        for (Index i = 0; i < shuffler_.batches_per_epoch() && rows < kEnoughRows; ++i) {
+        for (Index i = 0; i < source_.per_epoch() && rows < kEnoughRows; ++i) {
             Batch& next = batch(i);
             next.unpack();
-            for (Index row = 0; row < next.size; ++row) sums += next.buffer.row(row).cast<double>();
-            rows += next.size;
+            for (Index row = 0; row < next.modelled; ++row)
+                sums += next.buffer.row(row).cast<double>();
+            rows += next.modelled;
         }
-        return (sums / static_cast<double>(rows + 1)).cast<float>();
+        sums /= static_cast<double>(rows + 1);
+        if (classes_ > 0) sums.tail(classes_) = class_rates();
+        return sums.cast<float>();
     }
 
 private:
@@ -69,13 +72,24 @@ private:
         std::vector<LocalFields> fields;  // one for each worker
     };
 
+    // Among all the rows that have a label.
+    [[nodiscard]] Eigen::RowVectorXd class_rates() const {
+        Eigen::RowVectorXd counts = Eigen::RowVectorXd::Constant(classes_, 0.5);
+        for (Index number = 0; number < data_.rows; ++number) {
+            const Label label = data_.labels[data_.stored_row(number)];
+            if (label != kNoLabel) counts[label] += 1;
+        }
+        return counts / counts.sum();
+    }
+
     void carry_up(Index level, Batch& from, Batch& to, Key key) {
         const bool draw = !below_.empty();
-        to.size = from.size;
+        to.follow(from);
         to.binary = draw && from.binary;
         if (!to.binary) {
             from.unpack();
-            stack_[level].map_into_hidden(pool_, from.values(), to.values());
+            stack_[level].map_into_hidden(pool_, from.values(),
+                                          to.values().leftCols(stack_[level].hidden_units()));
             if (draw) to.draw(key);
             return;
         }
@@ -91,8 +105,9 @@ private:
 
     ThreadPool& pool_;
     const Stack& stack_;
-    Key draws_;
-    Shuffler shuffler_;
+    Dataset data_;
+    Index classes_;
+    Batches source_;
     ChainStreams<VectorStream> streams_;
     ChainBlocks blocks_;
     std::vector<Batch> batches_;       // at the data's level, and above each lower machine

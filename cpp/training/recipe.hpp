@@ -10,6 +10,7 @@
 namespace rbm {
 
 enum class Method : std::uint8_t { kPcd, kCd, kMeanField, kTempering };
+enum class Tuning : std::uint8_t { kNone, kUpDown, kBackprop };
 
 struct MachineRecipe {
     Index hidden_units;
@@ -25,6 +26,21 @@ struct Recipe {
     Index chains;
     std::uint64_t seed;
     std::vector<MachineRecipe> machines;
+    bool transposed = false;  // whether a machine starts from the one below, where the sizes mirror
+    Index classes = 0;
+    float label_weight = 0;  // of the mean of log P(y | x) over the rows that have a label
+    Tuning tuning = Tuning::kNone;
+    MachineRecipe tuning_stage{};
+    std::vector<float> dropout{};  // under backprop, the share dropped of each layer from the first
+
+    // A stage is the training of one machine, or after the last of those the fine-tuning.
+    [[nodiscard]] Index stages() const {
+        return static_cast<Index>(machines.size()) + (tuning == Tuning::kNone ? 0 : 1);
+    }
+
+    [[nodiscard]] const MachineRecipe& of_stage(Index stage) const {
+        return stage < static_cast<Index>(machines.size()) ? machines[stage] : tuning_stage;
+    }
 };
 
 }  // namespace rbm

@@ -14,7 +14,7 @@ namespace rbm {
 // The optimiser at one update.
 class RmsProp {
 public:
-    RmsProp(const MachineRecipe& recipe, Index update) {
+    RmsProp(const MachineRecipe& recipe, Index update, double epsilon = kEpsilon) {
         const Index warm_up = std::clamp<Index>(recipe.updates / 20, 1, 100);
         const double share = update < warm_up
                                  ? ratio(update + 1, warm_up)
@@ -22,7 +22,7 @@ public:
         // The correction for the mean squares' start at 0 is folded into the rate and epsilon.
         const double root = std::sqrt(1 - power(kDecay, update + 1));
         rate_ = static_cast<float>(recipe.learning_rate * share * root);
-        epsilon_ = static_cast<float>(kEpsilon * root);
+        epsilon_ = static_cast<float>(epsilon * root);
     }
 
     // Moves up to a vector's worth of mean squares, and returns the step up the gradient.
@@ -32,6 +32,17 @@ public:
         square += static_cast<float>(1 - kDecay) * (gradient * gradient - square);
         simd::store_first(mean_squares, square, lanes);
         return rate_ * gradient / (simd::sqrt(square) + epsilon_);
+    }
+
+    // Takes that step in each of a run of parameters.
+    void step_all(const float* gradient, float* parameters, float* mean_squares,
+                  Index count) const {
+        simd::for_each_vector(count, [&](Index i, Index lanes) {
+            const simd::Floats change =
+                step(simd::load_first(gradient + i, lanes), mean_squares + i, lanes);
+            simd::store_first(parameters + i, simd::load_first(parameters + i, lanes) + change,
+                              lanes);
+        });
     }
 
 private:

@@ -34,7 +34,7 @@ def test_an_update_allocates_nothing(counter):
     }
     counts = json.loads(subprocess.check_output([sys.executable, __file__], env=environment))
     assert counts.pop("a call that makes a matrix") > 0
-    assert len(counts) == 24
+    assert len(counts) == 36
     assert counts == dict.fromkeys(counts, 0)
 
 
@@ -79,6 +79,25 @@ def count_each_kind_of_update():
             count = extra(run.unsupervised_train, 4)
             machine_of(run, f"layers.{layer}")[0][:, 0] = 5  # too coarse for 16 bits
             counts[f"{method}, {rows}, layer {layer}"] = count + extra(run.unsupervised_train, 4)
+    labels = np.arange(len(levels)) % 71 - 1
+    for tuning, method, grey in itertools.product(["UP_DOWN", "BACKPROP"], ["PCD", "CD"], [0, 1]):
+        run = trainer(
+            levels if grey else (levels < 0.3).astype(np.uint8),
+            [300, 70],
+            method,
+            0,
+            updates=4,
+            batch=150,
+            labels=labels,
+            classes=70,
+            label_weight=1,
+            tuning=tuning,
+            dropout=[0.2] * 3,
+        )
+        for stage in (1, 2):
+            run.begin_stage(stage)
+            name = "labels" if stage == 1 else tuning
+            counts[f"{name}, {method}, {grey}"] = extra(run.unsupervised_train, 4)
     return counts
 
 

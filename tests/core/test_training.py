@@ -6,19 +6,12 @@ from scipy.special import logit
 
 from rbmcli._native import core
 from support import exact
-from support.driving import chains_of, machine_of, set_machine, trainer
+from support.driving import chains_of, first_gradient, machine_of, set_machine, trainer
 from support.statistics import FALSE_ALARM, hoeffding
 
 pytestmark = pytest.mark.usefixtures("every_instruction_set")
 
 SIZES = [(1, 1, 1), (5, 3, 4), (67, 33, 17), (300, 130, 140)]
-
-
-def first_gradient(run, start):
-    """After one update the mean square is a thousandth of the gradient's. With zero offsets the
-    step has the gradient's sign."""
-    parts = zip(machine_of(run), start, machine_of(run, "mean_squares"), strict=True)
-    return [np.sign(now - before) * np.sqrt(1000.0 * square) for now, before, square in parts]
 
 
 def articles_update(machine, v_plus, hidden_draws, visible_draws, k, lr, decay):
@@ -91,7 +84,9 @@ def test_with_zero_offsets_the_expected_pcd_gradient_is_the_exact_one(rng, seed)
         moved[part][index] += change
         return np.log(exact.visible_marginal(moved)[exact.numbers(data)]).mean()
 
-    for part, found in enumerate(first_gradient(run, machine)):
+    names = (f"layers.0.{part}" for part in ("weights", "visible_bias", "hidden_bias"))
+    start = dict(zip(names, machine, strict=True))
+    for part, found in enumerate(first_gradient(run, start).values()):
         for index in np.ndindex(found.shape):
             slope = (log_likelihood(part, index, 1e-5) - log_likelihood(part, index, -1e-5)) / 2e-5
             assert abs(found[index] - slope) < hoeffding(chains, means=23) + 3e-4

@@ -119,7 +119,7 @@ void check_local_fields(const Couplings& couplings, const Matrix& weights, const
 
 void check_flip_engine(ThreadPool& pool, Size size) {
     const RBM rbm = random_machine(size, 0.3F);
-    RoundedRBM rounded(size.visible, size.hidden);
+    RoundedRBM rounded(rbm);
     for (const auto& [beta, bits] : {std::pair(1.0F, 16), std::pair(1e9F, 32)}) {
         rounded.round_for_sampling(pool, rbm, beta);
         expect(rounded.up().bits == bits, "the choice of integers", size);
@@ -207,6 +207,45 @@ Matrix whole_run(const Matrix& levels, bool redraw, Method method, Index threads
     return sum;
 }
 
+// Trains a stack on rows of which a third have no label, fine-tunes it, and runs chains on it.
+Matrix labelled_run(const Matrix& levels, Tuning tuning, Method method, Index threads, Size size) {
+    constexpr Index kClasses = 67;
+    std::vector<Label> labels(size.rows);
+    for (Index row = 0; row < size.rows; ++row) {
+        labels[row] = row % 3 == 2 ? kNoLabel : static_cast<Label>(row % kClasses);
+    }
+    Recipe recipe{method, 2, size.rows / 2 + 1, size.rows, 1, {{size.hidden, 2, 0.01F, 0}}};
+    recipe.machines.push_back({size.visible, 2, 0.01F, 0});
+    recipe.transposed = true;
+    recipe.classes = kClasses;
+    recipe.label_weight = 3;
+    recipe.tuning = tuning;
+    recipe.tuning_stage = {0, 3, 0.01F, 0};
+    recipe.dropout = {0.2F, 0.3F, 0.5F};
+    StackedRBM run({size.rows, size.visible, nullptr, levels.data(), true, nullptr, labels.data()},
+                   recipe, {}, threads);
+    while (!run.finished()) run.unsupervised_train(2);
+    const TrainingState& state = run.state();
+    Matrix sum = Matrix::Zero(size.rows, size.visible);
+    for (const auto* layers : {&state.recognition, &state.generative, &state.classifier}) {
+        for (const TunedLayer& layer : *layers) sum(0, 0) += layer.weights.sum();
+    }
+    for (const auto kind : {SamplerKind::kGibbs, SamplerKind::kRandomScan, SamplerKind::kMeanField,
+                            SamplerKind::kTempering}) {
+        const std::vector<double> sites(size.hidden + 1 + size.visible, 1);
+        StackSampler sampler(state.stack, {kind, 0.8F, sites, 20, state.base_rates[1]}, 1, threads);
+        sampler.start(levels, 0);
+        sampler.advance(2);
+        sum += sampler.states(0);
+    }
+    HeldChains chains(state.stack, 1, threads);
+    std::vector<Index> numbers(size.rows);
+    std::iota(numbers.begin(), numbers.end(), 0);
+    chains.start(levels, (levels.array() < 0.3F).cast<float>(), numbers);
+    chains.advance(2, true);
+    return sum + chains.means();
+}
+
 // An update that is given up, while other threads are in the middle of it, leaves no trace.
 void check_interruption(Size size) {
     const Matrix levels = uniform(size.rows, size.visible, 0, 1);
@@ -239,6 +278,12 @@ void check_threads(Size size) {
                        whole_run(levels, redraw, method, 5, size),
                    "the same bytes on five threads", size);
         }
+    }
+    for (const auto& [tuning, method] :
+         {std::pair(Tuning::kUpDown, Method::kCd), std::pair(Tuning::kBackprop, Method::kPcd)}) {
+        expect(labelled_run(levels, tuning, method, 1, size) ==
+                   labelled_run(levels, tuning, method, 5, size),
+               "fine-tuning on five threads", size);
     }
 }
 

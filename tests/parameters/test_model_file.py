@@ -90,8 +90,8 @@ def test_every_flipped_bit_is_noticed_or_harmless(rng):
 
 
 def test_a_newer_format_is_refused_by_name(rng):
-    save_model([exact.random_machine(rng, 3, 2)], metadata={"rbm": '{"format_version": 2}'})
-    with pytest.raises(RbmError, match="format version 2"):
+    save_model([exact.random_machine(rng, 3, 2)], metadata={"rbm": '{"format_version": 3}'})
+    with pytest.raises(RbmError, match="format version 3"):
         opened()
 
 
@@ -132,3 +132,14 @@ def test_tensors_that_are_no_stack_are_refused(rng, change, message):
 def test_an_array_that_is_not_contiguous_is_saved_right():
     array = np.arange(6, dtype=np.float32).reshape(2, 3).T
     assert_array_equal(load(tensor_file.encode({"a": array}, {}))["a"], array)
+
+
+def test_format_version_2_opens_whole():
+    path = VERSION_1.with_name("model-format-2.safetensors")
+    model = opened(path)
+    assert (model.layers, model.classes) == ([3, 2, 3], ("cat", "größe"))
+    assert model.preprocessing.columns.label == 3
+    assert model.up_to(None)[0].downward.shape == (3, 2)
+    assert model.tensors["classifier.2.weights"].shape == (3, 2)
+    assert model.history.recipe.fine_tune == "backprop"
+    assert model.to_bytes() == path.read_bytes()

@@ -113,3 +113,31 @@ def autocorrelation_time(matrix, pi, values):
     centred = values - pi @ values
     summed = np.linalg.solve(np.eye(len(pi)) - matrix + pi, centred)
     return 2 * (pi * centred) @ summed / (pi @ centred**2) - 1
+
+
+def labelled_states(inputs, classes):
+    """Each state of the inputs with each class in turn."""
+    states = all_states(inputs)
+    return np.hstack([states.repeat(classes, axis=0), np.tile(np.eye(classes), (len(states), 1))])
+
+
+def labelled_joint(machine, classes, temperature=1):
+    """P(x, c, h), with an axis for each, from the energy alone."""
+    visible = labelled_states(len(machine[1]) - classes, classes)
+    hidden = all_states(len(machine[2]))
+    energies = energy(
+        machine[:3], visible.repeat(len(hidden), axis=0), np.tile(hidden, (len(visible), 1))
+    )
+    return softmax(-energies / temperature).reshape(-1, classes, len(hidden))
+
+
+def slopes(function, parameters, names):
+    """Central differences of function(parameters), in each entry of the named arrays."""
+    found = {name: np.zeros(parameters[name].shape) for name in names}
+    for name in names:
+        for index in np.ndindex(found[name].shape):
+            for sign in (1, -1):
+                moved = parameters[name].copy()
+                moved[index] += sign * 1e-5
+                found[name][index] += sign * function(parameters | {name: moved}) / 2e-5
+    return found

@@ -49,5 +49,5 @@ def report_of(result):
 def machines_of(path="model.safetensors"):
     tensors = load_file(path)
     parts = ("weights", "visible_bias", "hidden_bias")
-    depth = sum(name.endswith(".weights") for name in tensors)
+    depth = sum(name.endswith(".hidden_bias") for name in tensors)
     return [tuple(tensors[f"layers.{layer}.{part}"] for part in parts) for layer in range(depth)]

@@ -4,6 +4,7 @@ import click
 
 from rbmcli import __version__
 from rbmcli._commands.binarize import binarize
+from rbmcli._commands.classify import classify
 from rbmcli._commands.compare import compare
 from rbmcli._commands.diagnose import diagnose
 from rbmcli._commands.encode import encode
@@ -42,6 +43,7 @@ def _print_version(context: click.Context, _option: click.Parameter, wanted: boo
         encode,
         reconstruct,
         score,
+        classify,
         evaluate,
         diagnose,
         compare,

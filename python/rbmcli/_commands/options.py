@@ -192,6 +192,23 @@ def reading() -> Callable[[Function], Function]:
     )
 
 
+def labels() -> Callable[[Function], Function]:
+    return together(
+        click.option(
+            "--labels",
+            type=PATH,
+            metavar="FILE",
+            help="A label for each row, in order; or lines of a row's name and its label.",
+        ),
+        click.option(
+            "--label-column",
+            metavar="COLUMN",
+            help="The labels are this column of DATA, or of --labels: a name, a number or last.",
+        ),
+        click.option("--label-folders", is_flag=True, help="Each folder's name is a label."),
+    )
+
+
 def row_shape() -> Callable[[Function], Function]:
     return together(
         click.option("--shape", type=ShapeType(), help="Rows are images of this width and height."),

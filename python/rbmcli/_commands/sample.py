@@ -36,6 +36,7 @@ _FORMATS = ("csv", "npy", "png", "gif", "webp")
     metavar="DATA",
     help="Start from the rows of this file or folder, not from noise. May be repeated.",
 )
+@click.option("--label", metavar="CLASS", help="Hold the label at this class.")
 @click.option("--probabilities", is_flag=True, help="Write probabilities as rows, not states.")
 @click.option(
     "--every", type=COUNT, help="Write a row every N steps, led by its chain and its step."
@@ -56,7 +57,8 @@ def sample(**given: Any) -> None:
     """Run chains from noise and write their states.
 
     .gif and .webp animate a grid of chains, and .png is the last grid. .npy and .csv get the last
-    states as rows. On a terminal, a few images are drawn in text.
+    states as rows. On a terminal, a few images are drawn in text. With no --label, a picture of a
+    model with labels has a row for each class.
 
     \b
       rbm sample --temperature 0.8 --out states.gif

@@ -8,12 +8,14 @@ from click.core import ParameterSource
 
 from rbmcli._commands import config, options
 from rbmcli._commands.console import Console
-from rbmcli._commands.value_types import COUNT, COUNT_OR_ZERO, LARGEST_FLOAT, AutoList, Number
+from rbmcli._commands.value_types import COUNT, COUNT_OR_ZERO, LARGEST_FLOAT, Auto, AutoList, Number
 from rbmcli._data.request import METHODS as BINARIZATIONS
-from rbmcli._data.request import ReadingRequest
+from rbmcli._data.request import LabelRequest, ReadingRequest
 from rbmcli._library.requests import (
     DEFAULT_CHECKPOINT_SECONDS,
     DEFAULT_MODEL,
+    FINE_TUNINGS,
+    INITS,
     METHODS,
     PERSISTENT_METHODS,
     RecipeRequest,
@@ -22,6 +24,7 @@ from rbmcli._library.requests import (
 from rbmcli._system.errors import UsageError
 
 _RATES = AutoList(Number(0, LARGEST_FLOAT))
+_AUTO_RATE = Auto(Number(0, 1e6))
 _LENGTHS = AutoList(COUNT_OR_ZERO)
 
 
@@ -56,11 +59,37 @@ _LENGTHS = AutoList(COUNT_OR_ZERO)
 @click.option("--lr", type=_RATES, default="auto", help="The learning rate.")
 @click.option("--weight-decay", type=_RATES, default="auto", help="The L2 penalty on the weights.")
 @click.option(
+    "--init",
+    type=click.Choice(INITS),
+    default=RecipeRequest.init,
+    help="transposed starts an upper machine from the one below it, where their sizes mirror.",
+)
+@options.labels()
+@click.option(
+    "--label-weight",
+    type=_AUTO_RATE,
+    default="auto",
+    help="How much naming a row's class counts beside modelling the row; 0 only models.",
+)
+@click.option(
+    "--fine-tune",
+    type=click.Choice(FINE_TUNINGS),
+    default=RecipeRequest.fine_tune,
+    help="Afterwards, tune the whole stack by wake-sleep, or a copy of it as a classifier.",
+)
+@click.option(
+    "--fine-tune-epochs", type=Auto(COUNT), default="auto", help="Its passes over the data."
+)
+@click.option("--fine-tune-lr", type=_AUTO_RATE, default="auto", help="Its learning rate.")
+@click.option(
     "--valid",
     type=options.PATH,
     multiple=True,
     metavar="DATA",
     help="Held-out rows. They choose an auto --weight-decay, and the best model seen is kept.",
+)
+@click.option(
+    "--valid-labels", type=options.PATH, metavar="FILE", help="Their labels, as for --labels."
 )
 @click.option(
     "--valid-fraction", type=Number(1e-9, 1 - 1e-6), help="Hold out this share of DATA instead."
@@ -123,6 +152,7 @@ def train(**given: Any) -> None:
 
     \b
       rbm train faces/ --layers 4096,529,361,225 --k 13
+      rbm train photos/ --label-folders --fine-tune backprop
     """
     from rbmcli._library.run import Run
     from rbmcli._library.training_job import train_to_file
@@ -141,6 +171,7 @@ def train(**given: Any) -> None:
         "recipe": options.gather(RecipeRequest, given | sizes),
         "reading": options.gather(ReadingRequest, given),
         "preprocessing": options.preprocessing_request(given["binarize"], given),
+        "labelling": options.gather(LabelRequest, given),
         "has_layers": config.source("layers") != ParameterSource.DEFAULT,
     }
     run = Run.settle(given["seed"], given["threads"], Console(given["quiet"]), given["mpi"])
@@ -161,7 +192,12 @@ def _overrule_the_config(given: dict[str, Any]) -> None:
         ("updates", "epochs", (None,)),
         ("valid", "valid_fraction", None),
         ("valid_fraction", "valid", ()),
+        ("valid_fraction", "valid_labels", None),
         ("data", "demo", False),
+        ("label_folders", "labels", None),
+        ("label_folders", "label_column", None),
+        ("labels", "label_folders", False),
+        ("label_column", "label_folders", False),
     ):
         if given[typed] and config.overrules(typed, filed):
             given[filed] = unset
@@ -174,5 +210,8 @@ def _overrule_the_config(given: dict[str, Any]) -> None:
                 f"{given['config']}: {option} has a value for each of {len(given[name])} machines, "
                 f"which does not fit --layers. Give --{option} too."
             )
+    for name in ("fine_tune_epochs", "fine_tune_lr"):
+        if given["fine_tune"] == "none" and config.overrules("fine_tune", name):
+            given[name] = None
     if given["method"] not in PERSISTENT_METHODS and config.overrules("method", "chains"):
         given["chains"] = None

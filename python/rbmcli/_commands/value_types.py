@@ -51,20 +51,28 @@ COUNT_OR_ZERO = Number(0, LARGEST_COUNT, whole=True)
 LARGEST_FLOAT = 3e38
 
 
-class AutoList(click.ParamType[tuple[float | None, ...]]):
-    """Numbers with commas between them, where `auto` becomes None."""
+class Auto(click.ParamType[float | None]):
+    """A number, or `auto`, which becomes None."""
 
     def __init__(self, item: Number) -> None:
-        self.name = f"{item.name}[,...]"
-        self._item = item
+        self.name, self._item = item.name, item
+
+    def convert(
+        self, value: Any, param: click.Parameter | None, ctx: click.Context | None
+    ) -> float | None:
+        return None if value == "auto" else self._item.convert(value, param, ctx)
+
+
+class AutoList(click.ParamType[tuple[float | None, ...]]):
+    """Such values with commas between them."""
+
+    def __init__(self, item: Number) -> None:
+        self.name, self._item = f"{item.name}[,...]", Auto(item)
 
     def convert(
         self, value: Any, param: click.Parameter | None, ctx: click.Context | None
     ) -> tuple[float | None, ...]:
-        parts = (part.strip() for part in value.split(","))
-        return tuple(
-            None if part == "auto" else self._item.convert(part, param, ctx) for part in parts
-        )
+        return tuple(self._item.convert(part.strip(), param, ctx) for part in value.split(","))
 
 
 class ShapeType(click.ParamType[Shape]):

@@ -26,6 +26,7 @@ class Block:
     black_and_white: tuple[float, float] | None = None
     extremes: tuple[float, float] | None = None  # its values', if black and white are a guess
     names: Sequence[str] = ()  # one for each row: its identifiers, or its image file
+    labels: Sequence[str] = ()  # one for each row: the cell of its label column
     is_pictures: bool = False  # from image files
     is_text: bool = False
     columns: Columns | None = None  # of a table
@@ -63,7 +64,11 @@ class Block:
     def part(self, first: int, count: int) -> "Block":
         rows = slice(first, first + count)
         return replace(
-            self, values=self.values[rows], numbers=self.numbers[rows], names=self.names[rows]
+            self,
+            values=self.values[rows],
+            numbers=self.numbers[rows],
+            names=self.names[rows],
+            labels=self.labels[rows],
         )
 
     def pieces(self) -> Iterator["Block"]:
@@ -105,4 +110,5 @@ def joined(blocks: Sequence[Block]) -> Block:
         values=np.concatenate([block.values for block in blocks]),
         numbers=np.concatenate([block.numbers for block in blocks]),
         names=[name for block in blocks for name in block.names],
+        labels=[label for block in blocks for label in block.labels],
     )

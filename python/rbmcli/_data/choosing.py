@@ -12,6 +12,7 @@ from rbmcli._system.text import counted, listed
 
 # What programs call unnamed columns: pandas, R, MATLAB, Excel, Polars and rbm.
 _NUMBERING_PREFIXES = {"", "V", "X", "Var", "Column", "column_", "v"}
+_LAST = ("last", "-1")
 
 
 def choose_columns(
@@ -28,6 +29,11 @@ def choose_columns(
     identifiers: Sequence[int] = range(leading)
     if asked.columns is not None:
         values = selected(asked.columns, count, header, content.name)
+    if (label := label_position(count, header, content.name, reading)) is not None:
+        values = [position for position in values if position != label]
+        identifiers = [position for position in identifiers if position != label]
+        if not values:
+            raise RbmError(f"{content.name}: has no values besides its labels.")
 
     if header and known is not None and known.header:
         among = range(count) if asked.columns is None and asked.id_columns is None else values
@@ -43,14 +49,45 @@ def choose_columns(
     ):
         values, identifiers = known.values, known.identifiers
 
+    if label in values:
+        raise RbmError(f"{content.name}: --label-column names one of the model's values.")
+
     if identifiers:
         taken = set(values)
         identifiers = [position for position in identifiers if position not in taken]
     if identifiers:
         content.remarks.append(counted(len(identifiers), "identifier column"))
-    if unused := count - len(values) - len(identifiers):
+    if unused := count - len(values) - len(identifiers) - (label is not None):
         content.remarks.append(f"{counted(unused, 'column')} left out")
-    return Columns(count, values, identifiers, header)
+    return Columns(count, values, identifiers, header, label)
+
+
+def label_position(count: int, header: Sequence[str], source: str, reading: Reading) -> int | None:
+    """The column that is asked for, else the one that the model had. A later table may lack it."""
+    known, asked = reading.columns, reading.label_column
+    if known is None or known.label is None:
+        return None if asked is None else one_column(asked, count, header, source)
+    name = known.header[known.label] if known.header else None
+    if asked not in (None, name, str(known.label + 1), *_LAST):
+        return one_column(str(asked), count, header, source)
+    if header and name is not None:
+        return header.index(name) if name in header else None
+    return known.label if count == known.count else None
+
+
+def one_column(asked: str, count: int, header: Sequence[str], source: str) -> int:
+    """For --label-column: a number from 1, a name, or `last`."""
+    if asked.isdecimal() and 0 < int(asked[:9]) <= count:
+        return int(asked) - 1
+    if asked in header:
+        return header.index(asked)
+    if asked in _LAST:
+        return count - 1
+    has = f"its columns are {listed(header, 6)}" if header else "it has no header"
+    raise RbmError(
+        f"{source}: --label-column is {asked!r}, but {has}. Give a name, a number from 1 to "
+        f"{count:,}, or last."
+    )
 
 
 def selected(selection: str, count: int, header: Sequence[str], source: str) -> list[int]:

@@ -1,4 +1,4 @@
-"""Which of a table's columns are values, and which identify its rows. A model carries this."""
+"""Which of a table's columns are values, identifiers and the label. A model carries this."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -10,6 +10,7 @@ class Columns:
     values: Sequence[int]  # positions from 0, in the order of the units
     identifiers: Sequence[int] = ()
     header: Sequence[str] = ()  # every column's name, if they have names
+    label: int | None = None
 
     @property
     def names(self) -> list[str]:

@@ -19,7 +19,8 @@ def as_record(preprocessing: Preprocessing) -> Record:
             "values": list(columns.values),
             "identifiers": list(columns.identifiers),
             "header": list(columns.header),
-        },
+        }
+        | ({} if columns.label is None else {"label": columns.label}),
         "words": preprocessing.words,
         "units": [{"kind": "binary", "count": preprocessing.width}],
         "image_shape": layout and layout.shape._asdict(),

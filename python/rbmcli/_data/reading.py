@@ -15,6 +15,7 @@ class Reading:
     columns: Columns | None = None  # the model's, or those of the first table read
     any_number: bool = True  # False where a table must hold two values
     missing_cells: bool = False  # whether they are passed on, as NaN
+    label_column: str | None = None  # as the user named it
     may_be_stray: bool = False  # found in a folder or an archive, under no telling name
     # How many of a file's rows settle its scale and its coding. None is all, for training.
     deciding_rows: int | None = DECIDING_ROWS

@@ -40,6 +40,17 @@ class PreprocessingRequest:
 
 
 @dataclass(frozen=True)
+class LabelRequest:
+    labels: str | None = None  # a file
+    label_column: str | None = None  # of that file if there is one, else of the data
+    label_folders: bool = False
+
+    @property
+    def is_given(self) -> bool:
+        return self != LabelRequest()
+
+
+@dataclass(frozen=True)
 class ReadingRequest:
     """Settles what readers would otherwise guess."""
 

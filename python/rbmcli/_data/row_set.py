@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from rbmcli._data.binarization import Levels, States, Units, draw_states
 from rbmcli._data.block import PIECE_VALUES
 from rbmcli._data.converting import Rows
+from rbmcli._data.labels.classes import NO_LABEL, Numbers
 
 
 class Fingerprint:
@@ -29,6 +30,7 @@ class RowSet:
     stored: Units  # levels, or states packed eight to a byte, lowest bit first
     width: int
     chosen: NDArray[np.uint32] | None = None  # the stored rows that are in the set, if not all
+    labels: Numbers | None = None  # of the stored rows
 
     @classmethod
     def collect(cls, pieces: Iterable[Rows], width: int) -> "RowSet":
@@ -66,17 +68,27 @@ class RowSet:
 
     def take(self, rows: slice | NDArray[np.intp]) -> "RowSet":
         """These rows, which are then all that is stored."""
-        return RowSet(self.stored[rows if self.chosen is None else self.chosen[rows]], self.width)
+        stored = rows if self.chosen is None else self.chosen[rows]
+        labels = None if self.labels is None else self.labels[stored]
+        return RowSet(self.stored[stored], self.width, labels=labels)
 
     def where(self, wanted: NDArray[np.bool_]) -> "RowSet":
         """Some of the rows, with no copy of them."""
         numbers = np.arange(len(self), dtype=np.uint32) if self.chosen is None else self.chosen
-        return RowSet(self.stored, self.width, numbers[wanted])
+        return replace(self, chosen=numbers[wanted])
+
+    def own_labels(self) -> Numbers:
+        if self.labels is None:
+            return np.full(len(self), NO_LABEL, np.int32)
+        return self.labels if self.chosen is None else self.labels[self.chosen]
+
+    def labelled(self) -> "RowSet":
+        return self.where(self.own_labels() != NO_LABEL)
 
     def spread(self, most: int) -> "RowSet":
         """Up to this many rows, from all through the set."""
         count = min(most, len(self))
-        return self.take(np.arange(count) * len(self) // count)
+        return self.take(np.arange(count) * len(self) // max(count, 1))
 
     def as_states(self) -> "RowSet":
         return self if self.stored.dtype == np.uint8 else self.of_states(self.pieces(), self.width)

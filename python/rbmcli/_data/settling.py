@@ -140,8 +140,10 @@ def _without_empty_rows(
 def _only(block: Block, rows: NDArray[np.bool_]) -> Block:
     if rows.all():
         return block
-    names = list(compress(block.names, rows))
-    return replace(block, values=block.values[rows], numbers=block.numbers[rows], names=names)
+    names, labels = (list(compress(texts, rows)) for texts in (block.names, block.labels))
+    return replace(
+        block, values=block.values[rows], numbers=block.numbers[rows], names=names, labels=labels
+    )
 
 
 def _as_placeholder(empty: Block) -> Block:

@@ -12,8 +12,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rbmcli._data import coding as codings
-from rbmcli._data.binarization import Units
 from rbmcli._data.coding import Coding
+from rbmcli._data.labels import classes
 from rbmcli._data.preprocessing import Preprocessing
 from rbmcli._data.tables.names import write_name
 from rbmcli._native import core
@@ -22,7 +22,7 @@ from rbmcli._system.output import Output
 
 
 class NamedRows(NamedTuple):
-    units: Units
+    units: NDArray[Any]  # or the number of a class for each row
     names: Sequence[str] = ()
     counters: NDArray[np.int64] | None = None  # whole numbers that lead each row
 
@@ -33,6 +33,7 @@ class Style(NamedTuple):
     header: Sequence[str] = ()
     coding: Coding = codings.ZERO_ONE
     words: tuple[str, str] | None = None  # in text, in place of the coding
+    classes: Sequence[str] = ()  # if each row is the number of one
 
     @classmethod
     def like_the_data(cls, preprocessing: Preprocessing) -> "Style":
@@ -62,7 +63,7 @@ class RowWriter:
         with self.output.open() as stream:
             if self.output.format == "npy":
                 with npy_rows(stream, count) as add_array:
-                    yield lambda piece: add_array(_values(piece, style.coding))
+                    yield lambda piece: add_array(_values(piece, style))
                 return
             names = ["name"] * self.names + list(style.header)
             header = b",".join(map(write_name, names)) + b"\n" if self.column_names else b""
@@ -79,9 +80,13 @@ class RowWriter:
     def _as_csv(self, piece: NamedRows, style: Style) -> bytes:
         words = style.words or (str(style.coding[0]), str(style.coding[1]))
         rows: NDArray[Any] = np.ascontiguousarray(piece.units)
-        text = (
-            core.print_states(rows, words) if rows.dtype == np.uint8 else core.print_numbers(rows)
-        )
+        if style.classes:  # a name may have a line break in it only as an escape
+            lines = [classes.as_field(name) + b"\n" for name in style.classes]
+            text = b"".join(map(lines.__getitem__, rows.tolist()))
+        elif rows.dtype == np.uint8:
+            text = core.print_states(rows, words)
+        else:
+            text = core.print_numbers(rows)
         leads: Iterable[bytes]
         if piece.counters is not None:
             leads = (",".join(map(str, numbers)).encode() for numbers in piece.counters.tolist())
@@ -92,10 +97,12 @@ class RowWriter:
         return b"".join(b"%b,%b" % pair for pair in zip(leads, io.BytesIO(text), strict=True))
 
 
-def _values(piece: NamedRows, coding: Coding) -> NDArray[Any]:
+def _values(piece: NamedRows, style: Style) -> NDArray[Any]:
     values: NDArray[Any] = piece.units
+    if style.classes:
+        return np.take(classes.as_array(style.classes), values)
     if values.dtype == np.uint8:
-        values = codings.encode(values, coding)
+        values = codings.encode(values, style.coding)
     return values if piece.counters is None else np.hstack([piece.counters, values])
 
 
@@ -121,6 +128,6 @@ def npy_rows(stream: BinaryIO, count: int | None) -> Iterator[Callable[[NDArray[
 
 def _npy_header(like: NDArray[Any], rows: int) -> bytes:
     header = io.BytesIO()
-    fields = {"descr": like.dtype.str, "fortran_order": False, "shape": (rows, like.shape[1])}
+    fields = {"descr": like.dtype.str, "fortran_order": False, "shape": (rows, *like.shape[1:])}
     np.lib.format.write_array_header_1_0(header, fields)
     return header.getvalue()

@@ -51,9 +51,9 @@ class Annealer:
     def __init__(self, machine: Machine, base_rates: Levels, starts: Levels, run: Run) -> None:
         """The reverse run has a chain from each of `starts`, which are states."""
         self._machine, self._base_rates, self._starts, self._run = machine, base_rates, starts, run
-        self._base_log_z = float(
-            len(machine.hidden_bias) * math.log(2) - np.log1p(-base_rates.astype(float)).sum()
-        )
+        binary, label = np.split(base_rates.astype(float), [machine.inputs])
+        self._base_log_z = float(len(machine.hidden_bias) * math.log(2) - np.log1p(-binary).sum())
+        self._base_log_z += math.log(label.sum()) if machine.classes else 0
         self._runs = 0
 
     def estimate(self, chains: int | None, steps: int | None) -> Partition:

@@ -6,20 +6,21 @@ import numpy as np
 
 from rbmcli._library import model as models
 from rbmcli._library.model import Model
-from rbmcli._library.progress import COUNTS, MEASURES, Progress, Scores, Selection
+from rbmcli._library.progress import COUNTS, LABEL_MEASURES, MEASURES, Progress, Scores, Selection
 from rbmcli._parameters import tensor_file
 from rbmcli._parameters.tensor_file import Damaged, Record, Tensors
 from rbmcli._system.errors import RbmError
 
 VERSION = 1
 _KEY = "checkpoint"
+_COLUMNS = (*COUNTS, *MEASURES, *LABEL_MEASURES)
 
 
 @dataclass(frozen=True)
 class Origin:
     """How a run was started, besides what its model records."""
 
-    automatic: dict[str, list[bool]]  # by option, the machines for which it was `auto`
+    automatic: dict[str, list[bool]]  # by option, the stages for which it was `auto`
     replaces: str | None  # the fingerprint of the file that was at --out
 
 
@@ -35,7 +36,7 @@ class Checkpoint:
 
     def to_bytes(self) -> bytes:
         progress, selection = self.progress, self.progress.selection
-        curve = [[record[key] for key in (*COUNTS, *MEASURES)] for record in progress.curve]
+        curve = [[record[key] for key in _COLUMNS if key in record] for record in progress.curve]
         tensors = {
             **self.model.tensors,
             f"{_KEY}.update": np.array([self.update]),
@@ -51,10 +52,12 @@ class Checkpoint:
             "decays": progress.decays,
             "trials": sorted(selection.trials.items()),
             "trial": selection.trial,
-            "latest": selection.latest and asdict(selection.latest),
-            "best": selection.best and asdict(selection.best),
+            "latest": selection.latest and selection.latest.record(),
+            "best": selection.best and selection.best.record(),
         }
-        return tensor_file.encode(tensors, self.model.record() | {_KEY: own})
+        return tensor_file.encode(
+            tensors, self.model.record() | {_KEY: own}, self.model.format_version
+        )
 
 
 def is_checkpoint(model: Model) -> bool:
@@ -94,7 +97,7 @@ def _progress(own: Record, tensors: Tensors) -> Progress:
     for row in tensors.get(f"{_KEY}.curve", np.empty(0)).tolist():
         measures = (None if np.isnan(value) else value for value in row[len(COUNTS) :])
         values = (*map(int, row[: len(COUNTS)]), *measures)
-        curve.append(dict(zip((*COUNTS, *MEASURES), values, strict=True)))
+        curve.append(dict(zip(_COLUMNS, values, strict=False)))
     return Progress(own["kept"], own["decays"], selection, curve)
 
 

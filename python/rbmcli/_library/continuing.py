@@ -2,8 +2,10 @@
 
 from dataclasses import replace
 
-from rbmcli._library.model import History, Model
+from rbmcli._library.fitting import Task
+from rbmcli._library.model import History, Labels, Model
 from rbmcli._library.requests import RecipeRequest, TrainingRequest
+from rbmcli._parameters import tuned
 from rbmcli._system.errors import UsageError
 from rbmcli._system.reporter import Reporter
 from rbmcli._system.text import counted
@@ -16,11 +18,43 @@ def adapted(request: TrainingRequest, model: Model) -> TrainingRequest:
             f"{option} differs from the model of --from, whose weights fit only its own "
             "preprocessing. Leave it out."
         )
+    same_top = not request.has_layers or list(request.recipe.hidden) == model.layers[1:]
+    if model.classes and same_top and not request.labelling.is_given:
+        raise UsageError(
+            "the model of --from has classes, which it would lose. Give the rows' labels, as with "
+            "--labels; a few are enough."
+        )
     return replace(request, recipe=_with_sizes(request.recipe, request.has_layers, model.layers))
 
 
-def warn_of_losses(model: Model, history: History, report: Reporter) -> None:
-    """`history` is that of the new run."""
+def ready_machines(model: Model, trained: int, labels: Labels | None) -> int:
+    """How many of those that are taken over need not learn a label first."""
+    keeps_label = labels is None or (
+        trained == len(model.machines) and labels.classes == model.classes
+    )
+    return trained - (not keeps_label)
+
+
+def taken_over(task: Task, model: Model, history: History, report: Reporter) -> Task:
+    """The task with the model's weights. `history` is that of the new run."""
+    recipe, machines = history.recipe, model.machines[: history.recipe.depth]
+    classes = history.labels.classes if history.labels else ()
+    same_stack = recipe.depth == len(model.machines) and classes == model.classes
+    if machines[-1].classes and not same_stack:
+        report.warn("the label of --from is left out, since its machine or its classes change.")
+        machines = (*machines[:-1], machines[-1].without_label())
+    # Fine-tuning fits only the machines that it started from. Backprop changes none of them.
+    kinds: tuple[str, ...] = ()
+    if same_stack and not any(recipe.updates[: recipe.depth]):
+        kinds = tuned.KINDS if recipe.fine_tune == "backprop" else tuned.UP_DOWN
+    earlier = {name: array for name, array in model.tensors.items() if name.startswith(kinds)}
+    if any(name.startswith(tuned.KINDS) and name not in earlier for name in model.tensors):
+        report.warn("the fine-tuning of --from is left out, since the machines under it change.")
+    _warn_of_losses(model, history, report)
+    return replace(task, trained=machines, tuned=earlier)
+
+
+def _warn_of_losses(model: Model, history: History, report: Reporter) -> None:
     if (dropped := len(model.layers) - len(history.recipe.layers)) > 0:
         report.warn(f"--layers leaves out the top {counted(dropped, 'machine')} of --from.")
     before, held = model.history, history.validation

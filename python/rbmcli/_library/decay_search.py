@@ -21,6 +21,8 @@ def trial_recipe(recipe: Recipe, layer: int, position: int) -> Recipe:
         layers=recipe.layers[: layer + 2],
         updates=(*below, max(1, round(_SHARE_OF_THE_RUN * recipe.updates[layer]))),
         lr=recipe.lr[: layer + 1],
+        label_weight=recipe.label_weight if layer + 1 == recipe.depth else None,
+        fine_tune="none",
         weight_decay=(*below, _decay(recipe.weight_decay[layer], position)),
     )
 

@@ -4,12 +4,16 @@ from rbmcli._data.columns import Columns
 from rbmcli._library.model import History, Model
 from rbmcli._library.recipe import METHOD_NAMES
 from rbmcli._library.report import Report
+from rbmcli._parameters import tuned
 from rbmcli._parameters.tensor_file import Record
 from rbmcli._system.text import counted, listed, printable
 
 
 def as_record(model: Model) -> Record:
-    parameters = sum(part.size for machine in model.machines for part in machine)
+    parameters = sum(part.size for machine in model.machines for part in machine.parts.values())
+    parameters += sum(
+        array.size for name, array in model.tensors.items() if name.startswith(tuned.KINDS)
+    )
     return {"layers": model.layers, "parameters": parameters} | model.record()
 
 
@@ -27,6 +31,7 @@ def describe(model: Model) -> Report:
             "values": "{} is off, {} is on".format(*(preprocessing.words or preprocessing.coding)),
         }
         | _columns(preprocessing.columns)
+        | _labels(model)
         | (_training(model.history) if model.history else {"training": "not recorded"})
     )
     return Report(as_record(model), lines)
@@ -38,6 +43,17 @@ def _columns(columns: Columns | None) -> dict[str, str]:
     lines = {
         "columns": listed(columns.names, 6),
         "identifiers": listed([columns.describe(position) for position in columns.identifiers]),
+        "label": "" if columns.label is None else columns.describe(columns.label),
+    }
+    return {name: printable(text) for name, text in lines.items() if text}
+
+
+def _labels(model: Model) -> dict[str, str]:
+    kinds = {"up-down": tuned.UP_DOWN, "backprop": (tuned.CLASSIFIER,)}
+    tunings = [way for way in kinds if any(name.startswith(kinds[way]) for name in model.tensors)]
+    lines = {
+        "classes": f"{len(model.classes):,}: {listed(model.classes, 10)}" if model.classes else "",
+        "fine-tuned by": ", then ".join(tunings),
     }
     return {name: printable(text) for name, text in lines.items() if text}
 
@@ -55,6 +71,10 @@ def _training(history: History) -> dict[str, str]:
         "weight decay": ", ".join(map(str, recipe.weight_decay)),
         "seed": str(history.seed),
     }
+    if history.labels is not None:
+        lines["labels"] = (
+            f"of {counted(history.labels.rows, 'row')}, at weight {recipe.label_weight:g}"
+        )
     if history.start is not None:
         lines["started from"] = f"the weights with fingerprint {history.start[:19]}..."
     if history.validation is not None:

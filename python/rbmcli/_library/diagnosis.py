@@ -50,6 +50,7 @@ def diagnose(
 
 def _scattered(machine: Machine, chains: int, run: Run) -> Levels:
     """Noise from all off to all on: in the visible layer, or by turns in the hidden one."""
+    machine = machine.without_label()
     visible, hidden = machine.weights.shape
     densities = np.linspace(0, 1, chains, dtype=np.float32)[:, None]
     noise = core.uniform_draws(run.seed, core.Purpose.UPWARD_PASS, [], 0, chains, hidden)

@@ -24,8 +24,11 @@ def diagnose_model(
     model = models.load(model_path, run.report)
     choice = SamplerChoice(model, request, run)
     top = choice.machines[-1]
-    sites = sum(top.weights.shape)
+    sites = top.sites
     is_tiny = sites <= transitions.MOST_SITES and request.sampler in transitions.SAMPLERS
+    if matrix is not None and top.classes:
+        raise UsageError("--transition-matrix numbers states by their bits, so it has no label.")
+    is_tiny &= not top.classes
     if matrix is not None and not is_tiny:
         raise UsageError(
             f"--transition-matrix is for {' and '.join(transitions.SAMPLERS)} on a machine of at "

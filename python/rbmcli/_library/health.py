@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rbmcli._data.row_set import RowSet, unpacked
+from rbmcli._library.classifying import Classifier
 from rbmcli._library.model import Model
 from rbmcli._library.run import Run
 from rbmcli._native import core
@@ -15,6 +16,7 @@ from rbmcli._system.reporter import Reporter
 from rbmcli._system.resources import memory_limit
 
 _CHECKED_ROWS = 500
+_CHECKED_LABELS = 2000
 
 
 class Errors(NamedTuple):
@@ -25,12 +27,13 @@ class Errors(NamedTuple):
     base_rate_error: float
 
 
-def check_size(layers: tuple[int, ...], of_images: bool) -> None:
+def check_size(layers: tuple[int, ...], of_images: bool, copies: int) -> None:
+    """Fine-tuning adds so many `copies` of the weights."""
     weights = sum(visible * hidden for visible, hidden in pairwise(layers))
     # In training a weight has 4 bytes of its own, 4 of its mean square and up to 8 of roundings.
     # A checkpoint takes 8 more as it is written.
-    needed, memory = 24 * weights, memory_limit()
-    if needed > memory or 4 * (weights + 3 * sum(layers)) > LARGEST_BYTES:
+    needed, memory = 24 * weights * (1 + copies), memory_limit()
+    if needed > memory or 4 * (1 + copies) * (weights + 3 * sum(layers)) > LARGEST_BYTES:
         problem = f"makes a model of over {LARGEST_BYTES >> 30} GiB, which is the limit"
         if needed > memory:
             problem = (
@@ -42,9 +45,9 @@ def check_size(layers: tuple[int, ...], of_images: bool) -> None:
         )
 
 
-def check_chains(arrays: Tensors, layer: int, label: str, report: Reporter) -> None:
+def check_chains(arrays: Tensors, layer: int, inputs: int, label: str, report: Reporter) -> None:
     """Warns if the chains' means are five standard errors from the data's, in root mean square."""
-    rates = arrays[f"layers.{layer}.base_rates"]
+    rates = arrays[f"layers.{layer}.base_rates"][:inputs]
     chains = unpacked(arrays["chains"], len(rates))
     means = chains.mean(axis=0)
     # One chain more or less is never significant, however rare the unit.
@@ -61,7 +64,7 @@ def check_model(model: Model, data: RowSet, run: Run) -> Errors:
     passed = core.Stack(model.up_to(1)).up_and_down(rows, run.threads)
     error, base_error = (
         float(np.abs(rows - (guess > 0.5)).mean())
-        for guess in (passed, model.tensors["layers.0.base_rates"])
+        for guess in (passed, model.tensors["layers.0.base_rates"][: data.width])
     )
     run.report.note(
         f"one pass up and down the first machine gets {error:.1%} of the training values wrong "
@@ -73,4 +76,20 @@ def check_model(model: Model, data: RowSet, run: Run) -> Errors:
         )
     if len(data) > 1 and data.all_alike():
         run.report.warn("all the rows are the same. If they should not be, try another --binarize.")
+    if model.classes:
+        _check_classifier(model, data.labelled().spread(_CHECKED_LABELS), run)
     return Errors(error, base_error)
+
+
+def _check_classifier(model: Model, rows: RowSet, run: Run) -> None:
+    error = Classifier(model.machines, model.tensors, run).error_rate(rows)
+    guessing = 1 - np.bincount(rows.own_labels()).max() / len(rows)
+    run.report.note(
+        f"it gives {error:.1%} of the labelled training rows the wrong class (always the "
+        f"commonest: {guessing:.1%})"
+    )
+    if error >= guessing > 0:
+        run.report.warn(
+            "the model tells the classes apart no better than a guess. Check that the labels are "
+            "in the rows' order, and try more --epochs or another --binarize."
+        )

@@ -7,15 +7,16 @@ import time
 from collections.abc import Callable, Iterator
 from itertools import groupby
 
+import numpy as np
+
 from rbmcli._data.binarization import Levels
-from rbmcli._data.row_set import RowSet
-from rbmcli._library.fitting import tensors_of
-from rbmcli._library.progress import COUNTS, MEASURES, Progress
-from rbmcli._library.recipe import Recipe
+from rbmcli._library.classifying import Classifier
+from rbmcli._library.progress import COUNTS, LABEL_MEASURES, MEASURES
 from rbmcli._library.run import Run
-from rbmcli._library.validation import BestKeeper
+from rbmcli._library.training import Training
 from rbmcli._native import core
-from rbmcli._parameters.machine import machines_in
+from rbmcli._parameters import tuned
+from rbmcli._parameters.machine import Machine, machines_in
 from rbmcli._parameters.tensor_file import Record
 
 # These keep the cost near a hundredth of the run's.
@@ -27,17 +28,16 @@ _UPDATES_PER_LOOK = 32  # in a run of more epochs than that
 class LearningCurve:
     """A watcher. An epoch that it did not look at still has a record, with no measures."""
 
-    def __init__(
-        self, rows: RowSet, recipe: Recipe, progress: Progress, keeper: BestKeeper | None, run: Run
-    ) -> None:
-        self._recipe, self._progress, self._keeper, self._run = recipe, progress, keeper, run
+    def __init__(self, training: Training, run: Run) -> None:
+        self._recipe, self._progress = training.history.recipe, training.progress
+        self._keeper, self._batches, self._run = training.keeper, training.batches, run
         self._add_to_log: Callable[[bytes], None] | None = None
-        self._batches = math.ceil(len(rows) / recipe.batch_size)
-        self._probe = rows.spread(min(max(len(rows) // _ROWS_PER_PROBE, 16), 500)).levels()
+        rows, curve = training.rows, training.progress.curve
+        size = min(max(len(rows) // _ROWS_PER_PROBE, 16), 500)
+        self._probe = rows.spread(size).levels()
+        self._labelled = None if rows.labels is None else rows.labelled().spread(size)
         self._inputs: dict[int, Levels] = {0: self._probe}  # the probe, as each machine sees it
-        self._started = time.perf_counter() - (
-            progress.curve[-1]["seconds"] if progress.curve else 0
-        )
+        self._started = time.perf_counter() - (curve[-1]["seconds"] if curve else 0)
 
     def log_to(self, add: Callable[[bytes], None]) -> None:
         self._add_to_log = add
@@ -46,42 +46,64 @@ class LearningCurve:
         """The log of a resumed run, up to its checkpoint."""
         return map(self._lines, [None, *self._progress.curve], self._progress.curve)
 
-    def stops(self, layer: int) -> Iterator[int]:
-        updates, batches = self._recipe.updates[layer], self._batches
+    def stops(self, stage: int) -> Iterator[int]:
+        updates, batches = self._recipe.updates[stage], self._batches[stage]
         stride = batches
         if updates > _FEW_EPOCHS * batches:
             stride *= math.ceil(_UPDATES_PER_LOOK / batches)
-        scored = self._keeper.stops(layer) if self._keeper else []
+        scored = self._keeper.stops(stage) if self._keeper else []
         rising = heapq.merge(
             range(stride, updates, stride), scored, [min(batches, updates), updates]
         )
         return (stop for stop, _ in groupby(rising) if stop > 0)
 
-    def look(self, stack: "core.StackedRBM", layer: int, update: int) -> None:
+    def look(self, stack: "core.StackedRBM", stage: int, update: int) -> None:
         curve = self._progress.curve
         before = curve[-1] if curve else None
-        if before is not None and (before["layer"], before["update"]) == (layer, update):
+        if before is not None and (before["layer"], before["update"]) == (stage, update):
             return
-        if layer not in self._inputs:
-            below = core.Stack(machines_in(tensors_of(stack))[:layer])
-            self._inputs[layer] = below.up(self._probe, self._run.threads)
-        record = self._record(layer, math.ceil(update / self._batches), update)
+        record = self._record(stage, math.ceil(update / self._batches[stage]), update)
         record["seconds"] = round(time.perf_counter() - self._started, 3)
-        record["reconstruction_error"] = round(stack.reconstruction_error(self._inputs[layer]), 6)
+        record |= {key: round(value, 6) for key, value in self._measures(stack, stage)}
         scores = self._progress.selection.latest
         if scores is not None and scores.update == update:
-            record |= {"log_likelihood": scores.training, "valid_log_likelihood": scores.valid}
+            if scores.of_errors:
+                record["valid_error_rate"] = scores.valid
+            else:
+                record |= {"log_likelihood": scores.training, "valid_log_likelihood": scores.valid}
         curve.append(record)
         if self._add_to_log is not None:
             self._add_to_log(self._lines(before, record))
 
+    def _measures(self, stack: "core.StackedRBM", stage: int) -> Iterator[tuple[str, float]]:
+        recipe, threads, tensors = self._recipe, self._run.threads, stack.arrays()
+
+        def machines() -> tuple[Machine, ...]:
+            return machines_in(tensors, recipe.layers[0])
+
+        if stage < recipe.depth:
+            if stage not in self._inputs:
+                self._inputs[stage] = core.Stack(machines()[:stage]).up(self._probe, threads)
+            yield "reconstruction_error", stack.reconstruction_error(self._inputs[stage])
+        elif recipe.fine_tune == "up-down":
+            lower = core.Stack(tuned.untied(machines(), tensors)[:-1])
+            passed = lower.up_and_down(self._probe, threads)
+            yield "reconstruction_error", float(np.abs(self._probe - (passed > 0.5)).mean())
+        if self._labelled is not None and stage >= recipe.depth - 1:
+            yield (
+                "error_rate",
+                Classifier(machines(), tensors, self._run).error_rate(self._labelled),
+            )
+
     def _lines(self, before: Record | None, record: Record) -> bytes:
         """Those of a measured epoch, and of any between it and the one measured before."""
-        layer = record["layer"]
-        first = before["epoch"] + 1 if before and before["layer"] == layer else 1
-        between = (self._record(layer, n, n * self._batches) for n in range(first, record["epoch"]))
+        stage = record["layer"]
+        first = before["epoch"] + 1 if before and before["layer"] == stage else 1
+        between = (
+            self._record(stage, n, n * self._batches[stage]) for n in range(first, record["epoch"])
+        )
         return "".join(f"{json.dumps(each)}\n" for each in (*between, record)).encode()
 
-    @staticmethod
-    def _record(*counts: int) -> Record:
-        return dict(zip(COUNTS, counts, strict=True)) | dict.fromkeys(MEASURES)
+    def _record(self, *counts: int) -> Record:
+        measures = MEASURES if self._labelled is None else (*MEASURES, *LABEL_MEASURES)
+        return dict(zip(COUNTS, counts, strict=True)) | dict.fromkeys(measures)

@@ -10,7 +10,12 @@ from rbmcli._data.binarization import Levels
 from rbmcli._data.block import PIECE_VALUES
 from rbmcli._data.row_set import RowSet
 from rbmcli._library.annealing import FIRST_CHAINS, Annealer
-from rbmcli._library.partition import MOST_ENUMERATED, Partition, enumerate_states
+from rbmcli._library.partition import (
+    MOST_ENUMERATED,
+    Partition,
+    enumerate_states,
+    states_to_enumerate,
+)
 from rbmcli._library.requests import PartitionRequest
 from rbmcli._library.run import Run
 from rbmcli._native import core
@@ -34,7 +39,7 @@ class Score:
 
 
 def method_for(machine: Machine, request: PartitionRequest) -> str:
-    smaller = min(machine.weights.shape)
+    smaller = min(machine.inputs, len(machine.hidden_bias))
     if request.method == "exact" and smaller > MOST_ENUMERATED:
         raise UsageError(
             f"--method exact needs a layer of at most {MOST_ENUMERATED} units, but the smaller "
@@ -42,7 +47,7 @@ def method_for(machine: Machine, request: PartitionRequest) -> str:
         )
     if request.method != "auto":
         return request.method
-    return "exact" if smaller <= MOST_ENUMERATED else "ais"
+    return "exact" if states_to_enumerate(machine) <= 2**MOST_ENUMERATED else "ais"
 
 
 def top_partition(
@@ -53,7 +58,7 @@ def top_partition(
     run: Run,
 ) -> Partition:
     """Of the top machine, whose `base_rates` these are. `rows` are visible states of the first."""
-    run.ranks.require_same("model", lambda: checksum(machines[-1]._asdict(), {}))
+    run.ranks.require_same("model", lambda: checksum(machines[-1].parts, {}))
     if method_for(machines[-1], request) == "exact":
         partition = enumerate_states(machines[-1], run)
     else:
@@ -64,6 +69,10 @@ def top_partition(
         spread = rows.spread(chains)
         starts = spread.take(np.arange(chains) % len(spread)).levels()
         starts = _drawn_layers(machines[:-1], starts, 0, run)[-1]
+        if machines[-1].classes:
+            chances = core.Stack(machines[-1:]).classify(starts, run.threads)
+            likeliest = chances.argmax(axis=1)[:, None] == np.arange(machines[-1].classes)
+            starts = np.hstack([starts, likeliest], dtype=np.float32)
         try:
             annealer = Annealer(machines[-1], base_rates, starts, run)
             partition = annealer.estimate(request.chains, request.steps)
@@ -77,7 +86,8 @@ def score(machines: Sequence[Machine], rows: RowSet, run: Run, most: int = _MOST
     """For a stack it is the variational bound of Hinton, Osindero and Teh (2006).
 
     Each hidden layer h is drawn given the layer x below it. Within one machine
-    P(x | h) / P(h | x) = P(x) / P(h), so every term of the bound is a free energy.
+    P(x | h) / P(h | x) = P(x) / P(h), so every term of the bound is a free energy. Untied
+    weights add the difference of their two energies. A label is summed out.
     """
     draws = 1
     if len(machines) > 1:
@@ -97,6 +107,9 @@ def score(machines: Sequence[Machine], rows: RowSet, run: Run, most: int = _MOST
                 part -= stack.free_energy(states, run.threads)
             for stack, states in zip(downward, layers[1:], strict=True):
                 part += stack.free_energy(states, run.threads)
+            for machine, below, above in zip(machines, layers, layers[1:], strict=False):
+                if machine.downward is not None:
+                    part += (below @ (machine.downward - machine.weights) * above).sum(axis=1)
     _check_finite(float(np.abs(values).max()))
     variance = values.reshape(-1, draws).var(axis=1, ddof=1).mean() if draws > 1 else 0
     return Score(float(values.mean()), math.sqrt(variance / len(values)))

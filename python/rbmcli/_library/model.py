@@ -11,7 +11,7 @@ from rbmcli._data.files.paths import NamedFile
 from rbmcli._data.preprocessing import Preprocessing
 from rbmcli._data.preprocessing_record import as_record, from_record
 from rbmcli._library.recipe import Recipe
-from rbmcli._parameters import tensor_file
+from rbmcli._parameters import tensor_file, tuned
 from rbmcli._parameters.machine import Floats, Machine, layer_sizes, machines_in
 from rbmcli._parameters.tensor_file import Record, Tensors
 from rbmcli._system.errors import RbmError, UsageError
@@ -34,6 +34,13 @@ class Validation:
 
 
 @dataclass(frozen=True)
+class Labels:
+    classes: tuple[str, ...]
+    rows: int  # that had one
+    fingerprint: str
+
+
+@dataclass(frozen=True)
 class History:
     """How a model was trained."""
 
@@ -42,27 +49,52 @@ class History:
     inputs: Inputs
     start: str | None = None  # the fingerprint of the model that it went on from
     validation: Validation | None = None
-    kept_updates: tuple[int, ...] | None = None  # of each machine, if not those of the recipe
+    kept_updates: tuple[int, ...] | None = None  # of each stage, if not those of the recipe
+    labels: Labels | None = None
 
 
 @dataclass(frozen=True)
 class Model:
     tensors: Tensors
-    machines: tuple[Machine, ...]  # those in the tensors
+    machines: tuple[Machine, ...]  # those in the tensors, which are all tied
     preprocessing: Preprocessing
     history: History | None  # None for bare tensors from another program
+
+    @classmethod
+    def of(cls, tensors: Tensors, preprocessing: Preprocessing, history: History | None) -> "Model":
+        """Raises ValueError, with the reason, if the tensors are not such a model."""
+        model = cls(tensors, machines_in(tensors, preprocessing.width), preprocessing, history)
+        if len(model.classes) != model.machines[-1].classes:
+            raise ValueError("its top machine does not fit its classes")
+        tuned.untied(model.machines, tensors)
+        tuned.network(model.machines, tensors)
+        return model
 
     @property
     def layers(self) -> list[int]:
         return layer_sizes(self.machines)
 
+    @property
+    def classes(self) -> tuple[str, ...]:
+        """Those of the top machine's label, if it has one."""
+        labels = self.history.labels if self.history and self.machines[-1].classes else None
+        return labels.classes if labels else ()
+
+    @property
+    def format_version(self) -> int:
+        history = self.history
+        return 2 if history and (history.labels or history.recipe.extras()) else 1
+
     def up_to(self, depth: int | None) -> tuple[Machine, ...]:
-        """The first `depth` machines, or all."""
+        """The first `depth` machines, or all. Up-down tunes the stack as a whole, so fewer than
+        all are as they were before it."""
         if depth is not None and depth > len(self.machines):
             raise UsageError(
                 f"--depth is {depth}, but the model has only "
                 f"{counted(len(self.machines), 'machine')} ({'-'.join(map(str, self.layers))})."
             )
+        if depth in (None, len(self.machines)):
+            return tuned.untied(self.machines, self.tensors)
         return self.machines[:depth]
 
     def base_rates(self, depth: int) -> Floats | None:
@@ -79,11 +111,13 @@ class Model:
         """Everything but the tensors, as docs/model-file.md lays it out."""
         always = dict.fromkeys(("recipe", "seed", "inputs", "image_shape"))
         record = (asdict(self.history) if self.history else {}) | as_record(self.preprocessing)
+        if self.history is not None:
+            record["recipe"] = self.history.recipe.record()
         # Other keys are left out where there is nothing to say, as files without them are read.
         return always | {key: value for key, value in record.items() if value is not None}
 
     def to_bytes(self) -> bytes:
-        return tensor_file.encode(self.tensors, self.record())
+        return tensor_file.encode(self.tensors, self.record(), self.format_version)
 
 
 def load(path: str, report: Reporter) -> Model:
@@ -100,11 +134,11 @@ def load(path: str, report: Reporter) -> Model:
 
 def assemble(tensors: Tensors, record: Record | None, name: str) -> Model:
     try:
-        machines = machines_in(tensors)
-        width = layer_sizes(machines)[0]
         if record is None:
-            return Model(tensors, machines, Preprocessing(width, Binarization(TWO_VALUED)), None)
-        return Model(tensors, machines, from_record(record, width), _history(record))
+            width = machines_in(tensors)[0].inputs
+            return Model.of(tensors, Preprocessing(width, Binarization(TWO_VALUED)), None)
+        history = _history(record)
+        return Model.of(tensors, from_record(record, history.recipe.layers[0]), history)
     except ValueError as error:
         raise RbmError(f"{name}: is not a model: {error}.") from error
     except (KeyError, TypeError) as error:
@@ -112,15 +146,18 @@ def assemble(tensors: Tensors, record: Record | None, name: str) -> Model:
 
 
 def _history(record: Record) -> History:
-    recipe: dict[str, Any] = {
-        key: tuple(value) if isinstance(value, list) else value
-        for key, value in record["recipe"].items()
-    }
     return History(
-        Recipe(**recipe),
+        Recipe(**_with_tuples(record["recipe"])),
         record["seed"],
         Inputs(**record["inputs"]),
         record.get("start"),
         Validation(**record["validation"]) if "validation" in record else None,
         tuple(record["kept_updates"]) if "kept_updates" in record else None,
+        Labels(**_with_tuples(record["labels"])) if "labels" in record else None,
     )
+
+
+def _with_tuples(record: Record) -> dict[str, Any]:
+    return {
+        key: tuple(value) if isinstance(value, list) else value for key, value in record.items()
+    }

@@ -10,6 +10,7 @@ from rbmcli._library.pacing import Pacer
 from rbmcli._library.run import Run
 from rbmcli._native import core
 from rbmcli._parameters.machine import Machine
+from rbmcli._system.reporter import Advance
 from rbmcli._system.text import counted
 
 MOST_ENUMERATED = 25  # units
@@ -63,7 +64,22 @@ class Partition:
         return found
 
 
+def states_to_enumerate(machine: Machine) -> int:
+    return int(2 ** min(machine.inputs, len(machine.hidden_bias))) * max(machine.classes, 1)
+
+
 def enumerate_states(machine: Machine, run: Run) -> Partition:
+    total = states_to_enumerate(machine) // run.ranks.count
+    with run.report.progress("enumerating", total, "states") as advance:
+        if not machine.classes:
+            return Partition(_binary_log_z(machine, advance, run))
+        logs = [
+            _binary_log_z(machine.given(label), advance, run) for label in range(machine.classes)
+        ]
+    return Partition(log_sum_exp(np.array(logs) + machine.visible_bias[machine.inputs :]))
+
+
+def _binary_log_z(machine: Machine, advance: Advance, run: Run) -> float:
     visible, hidden = machine.weights.shape
     enumeration = core.Enumeration(
         machine if visible <= hidden else machine.mirrored(), run.threads
@@ -74,12 +90,10 @@ def enumerate_states(machine: Machine, run: Run) -> Partition:
     def work(parts: int) -> None:
         logs[done : done + parts] = enumeration.log_sums(done, parts)
 
-    each = 2 ** min(visible, hidden) // len(logs)
-    with run.report.progress("enumerating", each * len(own), "states") as advance:
-        for parts in Pacer(run.ranks).run(len(own), work):
-            done += parts
-            advance(parts * each)
-    return Partition(log_sum_exp(run.ranks.completed(logs)))
+    for parts in Pacer(run.ranks).run(len(own), work):
+        done += parts
+        advance(parts * 2 ** min(visible, hidden) // len(logs))
+    return log_sum_exp(run.ranks.completed(logs))
 
 
 def log_sum_exp(logs: NDArray[np.float64]) -> float:

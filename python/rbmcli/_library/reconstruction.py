@@ -33,7 +33,8 @@ class Reconstruction:
             self._chains = core.HeldChains(machines, run.seed, run.threads)
         except core.WeightsTooLarge as error:
             raise RbmError(f"cannot run this model: {error}.") from error
-        self._rates = model.tensors.get("layers.0.base_rates", np.float32(0.5))
+        rates = model.base_rates(1)
+        self._rates = np.float32(0.5) if rates is None else rates[: model.layers[0]]
         self._pacer = Pacer()
         self._announced = False
 

@@ -3,15 +3,18 @@ is imported."""
 
 from dataclasses import dataclass
 
-from rbmcli._data.request import PreprocessingRequest, ReadingRequest
+from rbmcli._data.request import LabelRequest, PreprocessingRequest, ReadingRequest
 
 METHODS = ("pcd", "cd", "tempering", "mean-field")
 PERSISTENT_METHODS = ("pcd", "tempering")
+INITS = ("random", "transposed")
+FINE_TUNINGS = ("none", "up-down", "backprop")
 SAMPLERS = ("gibbs", "mean-field", "random-scan", "tempering")
 PARTITION_METHODS = ("auto", "exact", "ais")
 DEFAULT_MODEL = "model.safetensors"
 DEFAULT_CHECKPOINT_SECONDS = 60
 DEFAULT_COUNT = 64
+DEFAULT_CLASS_COUNT = 10
 DEFAULT_DENSITY = 0.15
 DEFAULT_KERNELS = 36
 DEFAULT_FILLING_STEPS = 200
@@ -19,7 +22,7 @@ DEFAULT_FILLING_STEPS = 200
 
 @dataclass(frozen=True)
 class RecipeRequest:
-    """None is `auto`. The last four have one value for all the machines, or one for each."""
+    """None is `auto`. The tuples from `epochs` on have one value, or one for each machine."""
 
     visible: int | None = None
     hidden: tuple[int, ...] = (500,)
@@ -32,6 +35,11 @@ class RecipeRequest:
     updates: tuple[int | None, ...] = (None,)
     lr: tuple[float | None, ...] = (None,)
     weight_decay: tuple[float | None, ...] = (None,)
+    init: str = "random"
+    label_weight: float | None = None
+    fine_tune: str = "none"
+    fine_tune_epochs: int | None = None
+    fine_tune_lr: float | None = None
 
 
 @dataclass(frozen=True)
@@ -39,10 +47,12 @@ class TrainingRequest:
     recipe: RecipeRequest
     reading: ReadingRequest
     preprocessing: PreprocessingRequest
+    labelling: LabelRequest
     data: tuple[str, ...] = ()
     demo: bool = False
     has_layers: bool = True  # whether --layers was given
     valid: tuple[str, ...] = ()
+    valid_labels: str | None = None
     valid_fraction: float | None = None
     start: str | None = None  # the model of --from
     config: str | None = None
@@ -83,6 +93,7 @@ class SamplingRequest(SamplerRequest):
     start: tuple[str, ...] = ()
     probabilities: bool = False
     every: int | None = None
+    label: str | None = None
 
 
 @dataclass(frozen=True)

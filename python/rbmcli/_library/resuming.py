@@ -15,7 +15,13 @@ from rbmcli._system.errors import RbmError
 from rbmcli._system.reporter import Reporter
 from rbmcli._system.text import counted
 
-_FROM_THE_DATA = ("updates", "lr", "weight-decay")  # when they are `auto`
+_FROM_THE_DATA = (
+    "updates",
+    "lr",
+    "weight-decay",
+    "fine-tune-epochs",
+    "fine-tune-lr",
+)  # when they are `auto`
 _CALLED = {"updates": "the length in updates"}  # which --epochs gives too
 
 
@@ -62,9 +68,12 @@ class Earlier:
         if (checkpoint := self.checkpoint) is None:
             return
         trial = checkpoint.progress.selection.trial is not None
+        stage = f"machine {checkpoint.progress.stage + 1}"
+        if checkpoint.progress.stage == len(checkpoint.model.machines):
+            stage = "fine-tuning"
         report.note(
             f"going on from {self.out}.checkpoint, after {counted(checkpoint.update, 'update')} of "
-            f"{'a trial for ' * trial}machine {checkpoint.progress.layer + 1}"
+            f"{'a trial for ' * trial}{stage}"
         )
         for what, before, now in (
             ("instruction set", checkpoint.instruction_set, instruction_set()),
@@ -82,7 +91,11 @@ def _is_finished(model: Model) -> bool:
     history = model.history
     if history is None or is_checkpoint(model) or tuple(model.layers) != history.recipe.layers:
         return False
-    return history.kept_updates is None or history.validation is not None
+    if history.kept_updates is None:
+        return True
+    return history.validation is not None and len(history.kept_updates) == len(
+        history.recipe.updates
+    )
 
 
 def _with_settled(
@@ -90,7 +103,7 @@ def _with_settled(
 ) -> History:
     """With the earlier number wherever both runs left it open."""
     own, theirs = history.recipe, earlier.history and earlier.history.recipe
-    if not theirs or len(own.layers) != len(theirs.layers):
+    if not theirs or (own.depth, own.fine_tune) != (theirs.depth, theirs.fine_tune):
         return history
     for name, flags in auto.items():
         for field in (name, "epochs") if name == "updates" else (name,):
@@ -114,6 +127,8 @@ def _differences(preprocessing: Preprocessing, history: History, earlier: Model)
         inputs += ["the data has other rows, or another order"]
     if history.validation != before.validation:
         inputs += ["the held-out rows (--valid) differ"]
+    if history.labels != before.labels and not inputs:
+        inputs += ["the labels differ"]
     if history.start != before.start:
         inputs += ["the model of --from differs"]
     own, theirs = options_of(preprocessing, history), options_of(earlier.preprocessing, before)

@@ -17,7 +17,7 @@ class SamplerChoice:
         self._request, self._run = request, run
         self.machines = model.up_to(request.depth)
         top = self.machines[-1]
-        self.site_weights = [1.0] * sum(top.weights.shape)
+        self.site_weights = [1.0] * top.sites
         if request.site_weights is not None:
             self.site_weights = read_site_weights(request.site_weights, top, run.report)
         rates = model.base_rates(len(self.machines))
@@ -26,17 +26,23 @@ class SamplerChoice:
             f"{request.sampler}, temperature {request.temperature:g}, depth {len(self.machines)}"
         )
 
-    def start_core(self, top_only: bool = False) -> "core.StackSampler":
+    def start_core(self, top_only: bool = False, label: int | None = None) -> "core.StackSampler":
+        """With a `label`, the top machine is the distribution of its other units given that."""
+        *lower, top = self.machines
+        weights, rates = self.site_weights, self._base_rates
+        if label is not None:
+            top = top.given(label)
+            weights, rates = weights[: top.inputs] + weights[top.inputs + 1 :], rates[: top.inputs]
         try:
             return core.StackSampler(
-                self.machines[-1:] if top_only else self.machines,
+                [top] if top_only else [*lower, top],
                 getattr(core.SamplerKind, self._request.sampler.upper().replace("-", "_")),
                 self._request.temperature,
-                self.site_weights,
-                len(self.site_weights),
+                weights,
+                len(weights),
                 self._run.seed,
                 self._run.threads,
-                self._base_rates,
+                rates,
             )
         except core.WeightsTooLarge as error:
             raise RbmError(f"cannot sample this model: {error}.") from error

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
+from difflib import get_close_matches
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,7 +19,7 @@ from rbmcli._library.samplers import SamplerChoice
 from rbmcli._parameters.tensor_file import checksum
 from rbmcli._system.errors import UsageError
 from rbmcli._system.reporter import Advance
-from rbmcli._system.text import counted
+from rbmcli._system.text import counted, listed, printable
 
 # Chains that run together. The number is part of what a seed means.
 BATCH = 1024
@@ -35,8 +36,13 @@ class Sampling:
     ) -> None:
         if start is not None and request.density is not None:
             raise UsageError("give --start or --density, not both.")
-        choice = SamplerChoice(model, request, run)
+        self._choice = choice = SamplerChoice(model, request, run)
         self.description = choice.description
+        self.classes = model.classes if choice.machines[-1].classes else ()
+        self._label = None
+        if request.label is not None:
+            self._label = _class_number(request.label, self.classes, model)
+            self.description = f"label {printable(request.label)}, {choice.description}"
         self._request, self._add_energies, self._run = request, add_energies, run
         self._pacer = Pacer(run.ranks, in_step=add_energies is not None)
         self._chains = np.arange(0)  # the numbers of those that are running
@@ -54,7 +60,7 @@ class Sampling:
         run.ranks.require_same("model", model.fingerprint)
         run.ranks.require_same("options", lambda: (options, add_energies is None))
         run.ranks.require_same("--start", lambda: checksum({"": self._starts}, {}))
-        self._sampler = choice.start_core()
+        self._sampler = choice.start_core(label=self._label)
 
     def rows(self, count: int) -> Iterator[NamedRows]:
         """The states of `count` chains or their probabilities, a batch of chains at a time."""
@@ -62,7 +68,7 @@ class Sampling:
         self._announce(count)
         with self._run.report.progress("sampling", count * steps, "steps") as advance:
             for first in range(0, count, BATCH):
-                self._start(first, count)
+                self._start(first, min(BATCH, count - first), first // BATCH)
                 for step in range(every, steps + 1, every) if every else [steps]:
                     self._go_to(step, advance)
                     # Each look passes down a stack afresh, and the last is the same in any run.
@@ -78,13 +84,25 @@ class Sampling:
     def frames(self, count: int, steps: Sequence[int]) -> dict[int, Levels]:
         """The visible probabilities of up to BATCH chains after each number of steps, rising."""
         self._announce(count)
-        self._start(0, count)
-        frames = {}
         with self._run.report.progress("sampling", count * steps[-1], "steps") as advance:
-            for step in steps:
-                self._go_to(step, advance)
-                frames[step] = self._run.ranks.completed(self._sampler.probabilities())
-        return frames
+            self._start(0, count, 0)
+            return dict(zip(steps, self._looks(steps, advance), strict=True))
+
+    def frames_by_class(self, classes: int, each: int, steps: Sequence[int]) -> dict[int, Levels]:
+        """The same for so many chains of each of the first classes in turn, with the label held."""
+        self._announce(classes * each)
+        looks = []
+        with self._run.report.progress("sampling", classes * each * steps[-1], "steps") as advance:
+            for label in range(classes):
+                self._label, self._sampler = label, self._choice.start_core(label=label)
+                self._start(label * each, each, label)
+                looks.append(list(self._looks(steps, advance)))
+        return dict(zip(steps, map(np.concatenate, zip(*looks, strict=True)), strict=True))
+
+    def _looks(self, steps: Sequence[int], advance: Advance) -> Iterator[Levels]:
+        for step in steps:
+            self._go_to(step, advance)
+            yield self._run.ranks.completed(self._sampler.probabilities())
 
     def _announce(self, count: int) -> None:
         self._run.report.headline(
@@ -92,12 +110,12 @@ class Sampling:
             f"{self.description}; seed {self._run.seed}"
         )
 
-    def _start(self, first: int, count: int) -> None:
-        """Starts the batch from chain `first` on, cycling through the starts."""
-        self._chains, self._step = np.arange(first, min(first + BATCH, count)), 0
+    def _start(self, first: int, count: int, batch: int) -> None:
+        """Starts the chains from `first` on, cycling through the starts."""
+        self._chains, self._step = np.arange(first, first + count), 0
         self._sampler.start(
             self._starts[self._chains % len(self._starts)].astype(np.float32),
-            first // BATCH,
+            batch,
             self._run.ranks.new_share(),
         )
 
@@ -112,9 +130,25 @@ class Sampling:
         else:
             by_chain = self._run.ranks.completed(self._sampler.trace(steps)[0].T.copy())
             energies = by_chain.T.reshape(-1, 1)
+            if self._label is not None:
+                top = self._choice.machines[-1]
+                energies = energies - top.visible_bias[top.inputs + self._label]
             self._add_energies(NamedRows(energies, counters=self._counters(steps)))
 
     def _counters(self, steps: int) -> NDArray[np.int64]:
         """Chain and step, for every chain at each of the last so many steps."""
         numbers = np.arange(self._step - steps, self._step) + 1
         return np.stack(np.meshgrid(self._chains, numbers), axis=-1).reshape(-1, 2)
+
+
+def _class_number(name: str, classes: tuple[str, ...], model: Model) -> int:
+    if not model.classes:
+        raise UsageError("--label needs a model that was trained with labels, and this has none.")
+    if not classes:
+        raise UsageError("the label is on the top machine, so --label goes with no lower --depth.")
+    if name not in classes:
+        near = "".join(f" Did you mean {word!r}?" for word in get_close_matches(name, classes, 1))
+        raise UsageError(
+            f"--label is {name!r}, but the model's classes are {listed(classes, 12)}.{near}"
+        )
+    return classes.index(name)

@@ -1,17 +1,19 @@
 """`rbm sample` from end to end: chains to rows, a picture, an animation or the terminal."""
 
+import math
 import os
 import shutil
 import sys
 from contextlib import ExitStack
 from dataclasses import replace
 
+from rbmcli._data.layout import Layout
 from rbmcli._data.request import ReadingRequest
 from rbmcli._data.sources import Sources
 from rbmcli._data.writers import RowWriter, Style
 from rbmcli._library import model as models
 from rbmcli._library.model import Model
-from rbmcli._library.requests import SamplingRequest
+from rbmcli._library.requests import DEFAULT_CLASS_COUNT, SamplingRequest
 from rbmcli._library.run import Run
 from rbmcli._library.sampling import BATCH, Sampling
 from rbmcli._pictures import states as pictures
@@ -95,12 +97,23 @@ def _write(
             count *= request.steps // request.every
         writer.write(sampling.rows(sampling.count), style, count)
     else:
-        if sampling.count > BATCH:
-            run.report.warn(f"a picture shows at most {BATCH:,} chains, so only those are run.")
-        steps = [request.steps] if output.format == "png" else pictures.frame_steps(request.steps)
-        frames = sampling.frames(min(sampling.count, BATCH), steps)
-        if output.format == "png":
-            output.write(pictures.contact_sheet(frames[request.steps], layout))
-        else:
-            output.write(pictures.animation(frames, layout, sampling.description, output.format))
+        output.write(_picture(sampling, request, layout, output.format, run))
     output.announce(run.report)
+
+
+def _picture(
+    sampling: Sampling, request: SamplingRequest, layout: Layout | None, format: str, run: Run
+) -> bytes:
+    """Where the label is free and the chains start from noise, it has a row for each class."""
+    steps = [request.steps] if format == "png" else pictures.frame_steps(request.steps)
+    classes = sampling.classes[:BATCH] if request.label is None and not request.start else ()
+    if sampling.count > BATCH or len(classes) not in (0, len(sampling.classes)):
+        run.report.warn(f"a picture shows at most {BATCH:,} chains, so only those are run.")
+    if classes:
+        each = math.ceil(request.count / len(classes)) if request.count else DEFAULT_CLASS_COUNT
+        frames = sampling.frames_by_class(len(classes), min(each, BATCH // len(classes)), steps)
+    else:
+        frames = sampling.frames(min(sampling.count, BATCH), steps)
+    if format == "png":
+        return pictures.contact_sheet(frames[request.steps], layout, classes)
+    return pictures.animation(frames, layout, sampling.description, format, classes)

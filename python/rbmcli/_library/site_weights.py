@@ -31,7 +31,8 @@ def read_site_weights(path: str, machine: Machine, report: Reporter) -> list[flo
             )
         weights.append(weight)
 
-    visible, hidden = machine.weights.shape
+    hidden = len(machine.hidden_bias)
+    visible = machine.sites - hidden
     if len(weights) != visible + hidden:
         raise RbmError(
             f"{name}: has {len(weights):,} weights, but the machine that is sampled has "

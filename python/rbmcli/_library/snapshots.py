@@ -11,7 +11,7 @@ from rbmcli._system.output import Output
 from rbmcli._system.reporter import Reporter
 from rbmcli._system.text import counted, listed
 
-ModelAt = Callable[["core.StackedRBM", int, int], Model]  # the layer and its update
+ModelAt = Callable[["core.StackedRBM", int, int], Model]  # the stage and its update
 
 
 def spaced(count: int, total: int) -> list[int]:
@@ -26,7 +26,7 @@ def spaced(count: int, total: int) -> list[int]:
 
 
 class Snapshots:
-    """A watcher. Updates are counted on from one machine to the next."""
+    """A watcher. Updates are counted on from one stage to the next."""
 
     def __init__(self, count: int, out: str, updates: Sequence[int], model_at: ModelAt) -> None:
         self._updates, self._model_at = updates, model_at
@@ -44,10 +44,10 @@ class Snapshots:
         if older := sorted(str(path) for path in found if path not in own):
             report.warn(f"snapshots of another run will stay beside these: {listed(older)}")
 
-    def stops(self, layer: int) -> list[int]:
-        own = (point - sum(self._updates[:layer]) for point in self.outputs)
-        return [update for update in own if 0 < update <= self._updates[layer]]
+    def stops(self, stage: int) -> list[int]:
+        own = (point - sum(self._updates[:stage]) for point in self.outputs)
+        return [update for update in own if 0 < update <= self._updates[stage]]
 
-    def look(self, stack: "core.StackedRBM", layer: int, update: int) -> None:
-        output = self.outputs[sum(self._updates[:layer]) + update]
-        output.write(self._model_at(stack, layer, update).to_bytes())
+    def look(self, stack: "core.StackedRBM", stage: int, update: int) -> None:
+        output = self.outputs[sum(self._updates[:stage]) + update]
+        output.write(self._model_at(stack, stage, update).to_bytes())

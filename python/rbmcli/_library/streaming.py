@@ -2,11 +2,14 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from rbmcli._data.binarization import Units
 from rbmcli._data.converting import Converter, Rows
+from rbmcli._data.labels.labelling import Labelling
 from rbmcli._data.layout import Layout
 from rbmcli._data.reading import Reading
 from rbmcli._data.request import ReadingRequest
@@ -21,7 +24,7 @@ from rbmcli._system.standard_input import check_one_reader
 _SHEET_ROWS = 256
 
 # What was made of some rows, and those rows.
-Results = Iterable[tuple[Units, Rows]]
+Results = Iterable[tuple[NDArray[Any], Rows]]
 
 
 @dataclass(frozen=True)
@@ -40,14 +43,22 @@ class Stream:
         return sources
 
     def through_model(
-        self, path: str, mask: str | None = None, missing_cells: bool = False
+        self,
+        path: str,
+        mask: str | None = None,
+        missing_cells: bool = False,
+        labelling: Labelling | None = None,
     ) -> tuple[Model, Iterator[Rows]]:
         """The model, and the data as its visible units."""
         others = [path, *filter(None, [mask])]
         check_one_reader({"the model": [path], "the mask": others[1:], "the data": self.paths})
         model = models.load(path, self.run.report)
-        sources = self.sources(model.preprocessing.reading(self.request, missing_cells), others)
-        return model, Converter(model.preprocessing, self.run.report, from_model=True).rows(sources)
+        reading = model.preprocessing.reading(self.request, missing_cells)
+        if labelling is not None:
+            reading, others = labelling.reading(reading), others + labelling.paths
+        converter = Converter(model.preprocessing, self.run.report, from_model=True)
+        rows = converter.rows(self.sources(reading, others))
+        return model, labelling.watch(rows) if labelling else rows
 
     def write(self, results: Results, style: Style, layout: Layout | None = None) -> None:
         """As rows, or as a contact sheet of the first."""

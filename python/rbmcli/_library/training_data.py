@@ -5,13 +5,17 @@ from dataclasses import dataclass
 
 from rbmcli._data import packed
 from rbmcli._data.block import Block
-from rbmcli._data.converting import Converter
+from rbmcli._data.converting import Converter, Rows
 from rbmcli._data.deciding import adopt, decide_from_all
+from rbmcli._data.labels.labelling import Labelling
 from rbmcli._data.preprocessing import Preprocessing
 from rbmcli._data.preprocessing_record import differing_parts
+from rbmcli._data.request import LabelRequest
 from rbmcli._data.row_set import RowSet
 from rbmcli._data.sources import Sources
+from rbmcli._library import training_labels
 from rbmcli._library.health import check_size
+from rbmcli._library.model import Labels, Model
 from rbmcli._library.requests import TrainingRequest
 from rbmcli._library.run import Run
 from rbmcli._library.validation import hold_out
@@ -27,16 +31,51 @@ class TrainingData:
     preprocessing: Preprocessing
     rows: RowSet
     valid: RowSet | None
+    labels: Labels | None
 
 
 def read(
     paths: Sequence[str],
     blocks: Iterable[Block],
-    known: Preprocessing | None,
+    labelling: Labelling | None,
+    start: Model | None,
     request: TrainingRequest,
     run: Run,
 ) -> TrainingData:
-    """`blocks` are those of `paths`. `known` is that of a model which the run goes on from."""
+    """`blocks` are those of `paths`. `start` is a model that the run goes on from."""
+    known = start.preprocessing if start and start.history else None
+    preprocessing, rows = _training_rows(paths, blocks, labelling, known, request, run)
+    classes: tuple[str, ...] = ()
+    if labelling is not None:
+        labels = labelling.labels(len(rows))
+        source = request.labelling.labels or labelling.option
+        classes = training_labels.settle_classes(
+            labels, start.classes if start else (), source, run.report
+        )
+        rows = training_labels.with_labels(rows, labels, classes, run.report)
+    valid = None
+    if request.valid_fraction is not None:
+        rows, valid = hold_out(rows, request.valid_fraction, run.seed)
+    elif request.valid:
+        valid = _held_out_rows(preprocessing, labelling, classes, request, run)
+        _check_held_out(rows, valid, run)
+    if valid is not None and request.recipe.fine_tune == "backprop" and not valid.labelled():
+        raise RbmError(
+            "no held-out row has a label, so they cannot watch backprop. Give --valid-labels, or "
+            "hold out other rows."
+        )
+    record = training_labels.record(classes, rows, valid, run.report) if classes else None
+    return TrainingData(preprocessing, rows, valid, record)
+
+
+def _training_rows(
+    paths: Sequence[str],
+    blocks: Iterable[Block],
+    labelling: Labelling | None,
+    known: Preprocessing | None,
+    request: TrainingRequest,
+    run: Run,
+) -> tuple[Preprocessing, RowSet]:
     visible = None if request.start else request.recipe.visible
     preprocessing, rows = known, None
     if len(paths) == 1 and (found := packed.mapped(paths[0], request.reading)):
@@ -52,26 +91,55 @@ def read(
             f"the data has rows of {width:,} values, but the model of --from has "
             f"{request.recipe.visible:,} visible units."
         )
-    check_size((width, *request.recipe.hidden), preprocessing.layout is not None)
+    copies = {"none": 0, "backprop": 1, "up-down": 2}[request.recipe.fine_tune]
+    check_size((width, *request.recipe.hidden), preprocessing.layout is not None, copies)
     if rows is None:
         converter = Converter(preprocessing, run.report, from_model=known is not None)
-        rows = RowSet.collect(converter.rows(blocks), width)
+        rows = _collected(converter.rows(blocks), labelling, width)
     if len(rows) > _MOST_ROWS:
         raise RbmError(f"the data has {len(rows):,} rows, but the limit is {_MOST_ROWS:,}.")
-    valid = None
-    if request.valid_fraction is not None:
-        rows, valid = hold_out(rows, request.valid_fraction, run.seed)
-    elif request.valid:
-        sources = Sources(request.valid, preprocessing.reading(request.reading), run.report)
-        pieces = Converter(preprocessing, run.report, from_model=True).rows(sources)
-        valid = RowSet.collect(pieces, width)
-        if valid.fingerprint == rows.fingerprint:
+    return preprocessing, rows
+
+
+def _held_out_rows(
+    preprocessing: Preprocessing,
+    of_training: Labelling | None,
+    classes: tuple[str, ...],
+    request: TrainingRequest,
+    run: Run,
+) -> RowSet:
+    """They are labelled as the training rows are, unless --valid-labels says otherwise."""
+    labelling, reading = None, preprocessing.reading(request.reading)
+    if request.valid_labels is not None:
+        column = request.labelling.labels and request.labelling.label_column
+        labelling = Labelling(LabelRequest(request.valid_labels, column), request.valid, run.report)
+    elif of_training is not None:
+        labelling = of_training.for_other_rows(request.valid)
+    sources = Sources(
+        request.valid, labelling.reading(reading) if labelling else reading, run.report
+    )
+    pieces = Converter(preprocessing, run.report, from_model=True).rows(sources)
+    valid = _collected(pieces, labelling, preprocessing.width)
+    if labelling is not None:
+        labels = labelling.labels(len(valid))
+        valid = training_labels.with_labels(valid, labels, classes, run.report)
+        if not valid.labelled():
             run.report.warn(
-                "--valid has the training rows themselves, so it cannot see overfitting."
+                "the held-out rows have no labels, so they score the likelihood and not the "
+                "errors. See --valid-labels."
             )
-        elif len(valid) < _FEW_ROWS:
-            run.report.warn(
-                f"--valid has only {counted(len(valid), 'row')}. It takes one path for each use: "
-                "with a pattern such as valid/*.png the rest are trained on, so name the folder."
-            )
-    return TrainingData(preprocessing, rows, valid)
+    return valid
+
+
+def _collected(pieces: Iterable[Rows], labelling: Labelling | None, width: int) -> RowSet:
+    return RowSet.collect(labelling.watch(pieces) if labelling else pieces, width)
+
+
+def _check_held_out(rows: RowSet, valid: RowSet, run: Run) -> None:
+    if valid.fingerprint == rows.fingerprint:
+        run.report.warn("--valid has the training rows themselves, so it cannot see overfitting.")
+    elif len(valid) < _FEW_ROWS:
+        run.report.warn(
+            f"--valid has only {counted(len(valid), 'row')}. It takes one path for each use: "
+            "with a pattern such as valid/*.png the rest are trained on, so name the folder."
+        )

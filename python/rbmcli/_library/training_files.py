@@ -81,7 +81,7 @@ class TrainingFiles:
             watchers.append(snapshots)
             self._snapshots = snapshots
         if self._log or self._plot:
-            curve = LearningCurve(training.rows, recipe, training.progress, training.keeper, run)
+            curve = LearningCurve(training, run)
             if self._log is not None:
                 curve.log_to(closing.enter_context(self._log.growing(curve.lines_so_far())))
             watchers.append(curve)
@@ -106,10 +106,13 @@ class TrainingFiles:
     def finish(self, model: Model, curve: Sequence[Record]) -> None:
         """The model comes last, since it marks the run as finished, but whatever else fails."""
         try:
-            if self._plot is not None:
+            if self._plot is not None and model.history is not None:
                 from rbmcli._pictures.learning import learning_figure
 
-                self._plot.write(learning_figure(curve, self._plot.format))
+                recipe = model.history.recipe
+                titles = [f"Machine {number + 1}" for number in range(recipe.depth)]
+                titles += [f"Fine-tuning by {recipe.fine_tune}"]
+                self._plot.write(learning_figure(curve, titles, self._plot.format))
                 self._plot.announce(self._run.report)
         finally:
             self._write_model(model)

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from rbmcli._data.demo import demo_faces
 from rbmcli._data.files.entry import PICTURES_AND_NPY
+from rbmcli._data.labels.labelling import Labelling
 from rbmcli._data.reading import Reading
 from rbmcli._data.sources import Sources
 from rbmcli._library import continuing, training_data
@@ -42,16 +43,21 @@ def train_to_file(
     paths = _data_paths(request, run)
     start = None if request.start is None else models.load(request.start, run.report)
     request = request if start is None else continuing.adapted(request, start)
-    recipes.check(request.recipe)
+    recipes.check(request.recipe, request.labelling.is_given)
     falling_back = not paths and not request.demo
     if falling_back:
         _check_fallback(request, run)
 
     known = start.preprocessing if start and start.history else None
     reading = Reading.without_model(request.reading, request.preprocessing, None)
-    sources = Sources(paths, known.reading(request.reading) if known else reading, run.report)
+    reading = known.reading(request.reading) if known else reading
+    labelling = (
+        Labelling(request.labelling, paths, run.report) if request.labelling.is_given else None
+    )
+    sources = Sources(paths, labelling.reading(reading) if labelling else reading, run.report)
     files = TrainingFiles(request, log, plot, run)
-    inputs = list(filter(None, [request.config]))
+    inputs = list(filter(None, [request.config, request.valid_labels]))
+    inputs += labelling.paths if labelling else []
     for each in (sources, Sources(request.valid, reading, run.report)):
         inputs += [path for own in files.outputs for path in each.paths(own.path)]
 
@@ -65,7 +71,8 @@ def train_to_file(
             method = METHOD_NAMES[request.recipe.method]
             run.report.warn(f"no data was given, so {method} trains on the demo set.")
         closing.enter_context(run.report.holding_until_headline())
-        data = training_data.read(paths, sources if paths else [demo_faces()], known, request, run)
+        blocks = sources if paths else [demo_faces()]
+        data = training_data.read(paths, blocks, labelling, start, request, run)
         history = _history(request, data, start, not paths, run)
         history = earlier.settle(data.preprocessing, history, request.recipe)
         if earlier.model is not None and earlier.checkpoint is None:
@@ -73,10 +80,9 @@ def train_to_file(
             return as_record(earlier.model) | check_model(earlier.model, data.rows, run)._asdict()
 
         redraw = data.preprocessing.binarization.method == "sample"
-        task = Task(data.rows, redraw, start.up_to(request.recipe.trained) if start else ())
+        task = Task(data.rows, redraw, classes=len(data.labels.classes) if data.labels else 0)
+        task = task if start is None else continuing.taken_over(task, start, history, run.report)
         training = Training(task, data.preprocessing, history, data.valid, earlier.checkpoint, run)
-        if start is not None:
-            continuing.warn_of_losses(start, history, run.report)
         earlier.announce(run.report)
         fresh_seed = request.resume and request.seed is None and earlier.checkpoint is None
         del earlier  # whose arrays are as large as the core's
@@ -123,8 +129,11 @@ def _data_paths(request: TrainingRequest, run: Run) -> tuple[str, ...]:
     if not paths and not request.demo and standard_input.is_redirected():
         paths = ("-",)
     start = list(filter(None, [request.start]))
-    standard_input.check_one_reader({"the data": paths, "--valid": request.valid, "--from": start})
-    run.ranks.check_paths([*paths, *request.valid, *start])
+    readers = {"the data": paths, "--valid": request.valid, "--from": start}
+    readers["--labels"] = list(filter(None, [request.labelling.labels]))
+    readers["--valid-labels"] = list(filter(None, [request.valid_labels]))
+    standard_input.check_one_reader(readers)
+    run.ranks.check_paths(path for own in readers.values() for path in own)
     return paths
 
 
@@ -134,6 +143,8 @@ def _check_usage(request: TrainingRequest) -> None:
         raise UsageError("give DATA or --demo, not both.")
     if request.valid and request.valid_fraction is not None:
         raise UsageError("give --valid or --valid-fraction, not both.")
+    if request.valid_labels is not None and not (request.valid and request.labelling.is_given):
+        raise UsageError("--valid-labels goes with --valid, and with labels for the training rows.")
     if out is not None and out.lower().endswith((*PICTURES_AND_NPY, ".csv")):
         raise UsageError(f"{out}: is named as data. End a model's name in .safetensors.")
     if out is None and "SLURM_ARRAY_TASK_ID" in os.environ:
@@ -147,7 +158,7 @@ def _check_usage(request: TrainingRequest) -> None:
 
 def _check_fallback(request: TrainingRequest, run: Run) -> None:
     """The demo set stands in only where it cannot be mistaken for a real run, or replace one."""
-    if any(
+    if request.labelling.is_given or any(
         (request.out, request.config, request.start, request.valid, request.resume, request.mpi)
     ):
         raise UsageError(f"{_NO_DATA}.")
@@ -164,15 +175,17 @@ def _check_fallback(request: TrainingRequest, run: Run) -> None:
 def _history(
     request: TrainingRequest, data: TrainingData, start: Model | None, demo: bool, run: Run
 ) -> History:
-    rows, valid = data.rows, data.valid
+    rows, valid, labels = data.rows, data.valid, data.labels
+    ready = continuing.ready_machines(start, request.recipe.trained, labels) if start else 0
     history = History(
-        recipes.settle(request.recipe, len(rows), rows.width),
+        recipes.settle(request.recipe, len(rows), rows.width, labels.rows if labels else 0, ready),
         run.seed,
         Inputs(len(rows), rows.fingerprint, demo),
         start.fingerprint() if start else None,
         Validation(len(valid), valid.fingerprint, request.valid_fraction) if valid else None,
+        labels=labels,
     )
-    run.ranks.require_same("data", lambda: (history.inputs, history.validation))
+    run.ranks.require_same("data", lambda: (history.inputs, history.validation, labels))
     run.ranks.require_same("recipe", lambda: (history, request.recipe))
     return history
 
@@ -180,14 +193,17 @@ def _history(
 def _announce(history: History, run: Run) -> None:
     recipe, validation = history.recipe, history.validation
     held_out = f", with {validation.rows:,} held out" if validation else ""
+    tuning = "" if recipe.fine_tune == "none" else f", then {recipe.fine_tune}"
     ranks = f"{run.ranks.count:,} ranks of " if run.ranks.count > 1 else ""
     run.report.headline(
         f"training {'-'.join(map(str, recipe.layers))} by {METHOD_NAMES[recipe.method]}, "
-        f"k = {recipe.k}, on {counted(history.inputs.rows, 'row')}{held_out}; seed {run.seed}, "
-        f"{ranks}{counted(run.threads, 'thread')}, {instruction_set()}"
+        f"k = {recipe.k}{tuning}, on {counted(history.inputs.rows, 'row')}{held_out}; "
+        f"seed {run.seed}, {ranks}{counted(run.threads, 'thread')}, {instruction_set()}"
     )
     if ranks and recipe.method == "mean-field":
         run.report.warn("mean-field has no chains to share out, so more ranks make it no faster.")
-    for layer, updates in enumerate(recipe.updates):
+    if ranks and recipe.fine_tune == "backprop":
+        run.report.note("backprop has no chains to share out, so each rank does all of that stage")
+    for stage, updates in enumerate(recipe.updates):
         if updates == 0:
-            run.report.note(f"machine {layer + 1} of {len(recipe.updates)} stays as it is")
+            run.report.note(f"{recipe.name_of(stage)} stays as it is")

@@ -25,7 +25,7 @@ class Transitions:
 def exact_transitions(
     machine: Machine, sampler: str, temperature: float, site_weights: Sequence[float]
 ) -> Transitions:
-    weights, visible_bias, hidden_bias = (part.astype(float) / temperature for part in machine)
+    weights, visible_bias, hidden_bias = (part.astype(float) / temperature for part in machine[:3])
     visible, hidden = _states(len(visible_bias)), _states(len(hidden_bias))
     # As (hidden, visible), which flattens into the order of the states.
     logs = hidden @ weights.T @ visible.T + (hidden @ hidden_bias)[:, None] + visible @ visible_bias

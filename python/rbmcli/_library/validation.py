@@ -1,25 +1,28 @@
-"""Scores machines on held-out rows while they train, and keeps the best."""
+"""Scores models on held-out rows while they train, and keeps the best."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from rbmcli._data.row_set import RowSet
 from rbmcli._library import likelihood
+from rbmcli._library.classifying import Classifier
 from rbmcli._library.fitting import tensors_of
-from rbmcli._library.partition import MOST_ENUMERATED
+from rbmcli._library.partition import states_to_enumerate
 from rbmcli._library.progress import Progress, Scores
 from rbmcli._library.recipe import Recipe
 from rbmcli._library.requests import PartitionRequest
 from rbmcli._library.run import Run
 from rbmcli._native import core
+from rbmcli._parameters import tuned
 from rbmcli._parameters.machine import machines_in
 from rbmcli._parameters.tensor_file import Tensors
 from rbmcli._system.errors import RbmError
 from rbmcli._system.reporter import Reporter
 from rbmcli._system.text import counted
 
-# Shares of a machine's run after which it is scored. Overfitting can begin early.
+# Shares of a stage after which it is scored. Overfitting can begin early.
 _LOOKS = (1 / 100, 1 / 40, 1 / 20, *(tenth / 10 for tenth in range(1, 11)))
 _MOST_ROWS = 10_000
 _TRAINING_ROWS = 2000
@@ -49,13 +52,26 @@ class Scorer:
     def __init__(self, training: RowSet, valid: RowSet, run: Run) -> None:
         self._training = training.spread(_TRAINING_ROWS).as_states()
         self._valid = valid.spread(_MOST_ROWS).as_states()
+        self._labelled = []
+        if valid.labels is not None and valid.labelled():
+            self._labelled = [
+                valid.labelled().spread(_MOST_ROWS),
+                training.labelled().spread(_TRAINING_ROWS),
+            ]
         self._run = replace(run, report=Reporter())
 
     def scores(self, tensors: Tensors, update: int, sweeps: float) -> Scores:
-        """Annealing may take about `sweeps` over all its chains."""
-        machines = machines_in(tensors)
-        small, large = sorted(machines[-1].weights.shape)
-        exact = small <= MOST_ENUMERATED and 2**small * max(large, 128) <= _LARGEST_SUM
+        """A classifier is scored by its errors, if the held-out rows have labels. Otherwise
+        annealing may take about `sweeps` over all its chains."""
+        machines = machines_in(tensors, self._valid.width)
+        if machines[-1].classes and self._labelled:
+            valid, training = map(
+                Classifier(machines, tensors, self._run).error_rate, self._labelled
+            )
+            return self._run.ranks.from_first(Scores(update, valid, training, of_errors=True))
+        machines = tuned.untied(machines, tensors)
+        top = machines[-1]
+        exact = states_to_enumerate(top) * max(*top.weights.shape, 128) <= _LARGEST_SUM
         steps = int(np.clip(sweeps / (4 * _CHAINS), 300, 10_000))
         partition = likelihood.top_partition(
             machines,
@@ -79,32 +95,39 @@ class BestKeeper:
     """A watcher. It looks at the ends of epochs, where the log has its records."""
 
     def __init__(
-        self, scorer: Scorer, recipe: Recipe, batches: int, trained: int, progress: Progress
+        self,
+        scorer: Scorer,
+        recipe: Recipe,
+        batches: Sequence[int],
+        trained: int,
+        progress: Progress,
     ) -> None:
         """The first `trained` machines come from a model, which may stay the best."""
         self._trained, self._progress = trained, progress
         self._scorer, self._recipe, self._batches = scorer, recipe, batches
 
-    def stops(self, layer: int) -> list[int]:
-        updates = self._recipe.updates[layer]
-        epochs = {max(1, round(share * updates / self._batches)) for share in _LOOKS[:-1]}
-        epochs |= {0} if layer < self._trained else set()
-        return sorted({min(epoch * self._batches, updates) for epoch in epochs} | {updates})
+    def stops(self, stage: int) -> list[int]:
+        recipe, batches = self._recipe, self._batches[stage]
+        updates = recipe.updates[stage]
+        epochs = {max(1, round(share * updates / batches)) for share in _LOOKS[:-1]}
+        if not self._trained <= stage < recipe.depth or recipe.is_mirrored(stage):
+            epochs.add(0)
+        return sorted({min(epoch * batches, updates) for epoch in epochs} | {updates})
 
-    def look(self, stack: "core.StackedRBM", layer: int, update: int) -> None:
-        selection = self._progress.selection
+    def look(self, stack: "core.StackedRBM", stage: int, update: int) -> None:
+        selection, recipe = self._progress.selection, self._recipe
         if selection.latest is not None and selection.latest.update == update:
             return
         tensors = tensors_of(stack)
-        sweeps = self._recipe.sweeps(layer) * _SWEEPS_PER_TRAINING_SWEEP / len(_LOOKS)
+        sweeps = recipe.sweeps(stage) * _SWEEPS_PER_TRAINING_SWEEP / len(_LOOKS)
         selection.latest = scores = self._scorer.scores(tensors, update, sweeps)
-        if selection.best is None or scores.valid >= selection.best.valid:
-            own = f"layers.{layer}."
+        if selection.best is None or scores.merit >= selection.best.merit:
+            own = (f"layers.{min(stage, recipe.depth - 1)}.", *tuned.KINDS)
             selection.best = scores
             selection.best_tensors = {key: tensors[key] for key in tensors if key.startswith(own)}
 
     def restore(self, stack: "core.StackedRBM") -> Scores:
-        """Puts the best back, for the next machine to learn from."""
+        """Puts the best back, for the next stage to learn from."""
         arrays, selection = stack.arrays(), self._progress.selection
         for name, values in selection.best_tensors.items():
             arrays[name][...] = values

@@ -8,28 +8,67 @@ from numpy.typing import NDArray
 
 Floats = NDArray[np.float32]
 
+PARTS = ("weights", "visible_bias", "hidden_bias")
+
 
 class Machine(NamedTuple):
     weights: Floats  # (visible, hidden)
     visible_bias: Floats
     hidden_bias: Floats
+    classes: int = 0  # the last visible units are a label with so many, if any
+    downward: Floats | None = None  # the weights of the way down, where those are untied
+
+    @property
+    def parts(self) -> dict[str, Floats]:
+        return dict(zip(PARTS, self[:3], strict=True))
+
+    @property
+    def inputs(self) -> int:
+        """The visible units that are not the label."""
+        return len(self.visible_bias) - self.classes
+
+    @property
+    def sites(self) -> int:
+        """Visible and hidden. A label is one."""
+        return self.inputs + bool(self.classes) + len(self.hidden_bias)
 
     def mirrored(self) -> "Machine":
-        """The same distribution, with the layers' parts exchanged."""
-        return Machine(self.weights.T, self.hidden_bias, self.visible_bias)
+        """The way down as a way up: if it is tied, the same distribution with the layers' parts
+        exchanged. For a machine with no label."""
+        weights = self.weights if self.downward is None else self.downward
+        return Machine(weights.T, self.hidden_bias, self.visible_bias)
+
+    def given(self, label: int) -> "Machine":
+        """The distribution of the rest. Its energy lacks the class's own bias."""
+        return self._with_label_field(self.weights[self.inputs + label])
+
+    def without_label(self) -> "Machine":
+        """With the mean over the classes in its place."""
+        if not self.classes:
+            return self
+        return self._with_label_field(self.weights[self.inputs :].mean(axis=0))
+
+    def _with_label_field(self, field: Floats) -> "Machine":
+        inputs = self.inputs
+        return Machine(self.weights[:inputs], self.visible_bias[:inputs], self.hidden_bias + field)
 
 
 def layer_sizes(machines: tuple[Machine, ...]) -> list[int]:
-    return [len(machines[0].visible_bias), *(len(machine.hidden_bias) for machine in machines)]
+    return [machines[0].inputs, *(len(machine.hidden_bias) for machine in machines)]
 
 
-def machines_in(tensors: Mapping[str, NDArray[Any]]) -> tuple[Machine, ...]:
-    """The stack that the tensors hold. Raises ValueError, with the reason, if they hold none."""
+def machines_in(
+    tensors: Mapping[str, NDArray[Any]], width: int | None = None
+) -> tuple[Machine, ...]:
+    """The stack that the tensors hold. Raises ValueError, with the reason, if they hold none.
+
+    Given the `width` of the data, any further visible units of the top machine are its label.
+    """
     layers = {name.split(".")[1] for name in tensors if name.startswith("layers.")}
     machines: list[Machine] = []
     for layer in range(max(len(layers), 1)):
-        machine = Machine(*(_floats(tensors, f"layers.{layer}.{part}") for part in Machine._fields))
-        weights, visible_bias, hidden_bias = (part.shape for part in machine)
+        parts = [floats_in(tensors, f"layers.{layer}.{part}") for part in PARTS]
+        weights, visible_bias, hidden_bias = (part.shape for part in parts)
         if (
             len(weights) != 2
             or 0 in weights
@@ -39,7 +78,11 @@ def machines_in(tensors: Mapping[str, NDArray[Any]]) -> tuple[Machine, ...]:
                 f"layers.{layer} has weights {weights}, a visible bias {visible_bias} and a hidden "
                 f"bias {hidden_bias}, but weights must be (visible, hidden)"
             )
-        if machines and machines[-1].hidden_bias.shape != visible_bias:
+        classes = 0
+        if width is not None and layer == len(layers) - 1:
+            classes = max(weights[0] - (len(machines[-1].hidden_bias) if machines else width), 0)
+        machine = Machine(parts[0], parts[1], parts[2], classes)
+        if machines and len(machines[-1].hidden_bias) != machine.inputs:
             raise ValueError(
                 f"layers.{layer} has {visible_bias[0]} visible units, but the machine below it has "
                 f"{len(machines[-1].hidden_bias)} hidden units"
@@ -48,7 +91,7 @@ def machines_in(tensors: Mapping[str, NDArray[Any]]) -> tuple[Machine, ...]:
     return tuple(machines)
 
 
-def _floats(tensors: Mapping[str, NDArray[Any]], name: str) -> Floats:
+def floats_in(tensors: Mapping[str, NDArray[Any]], name: str) -> Floats:
     if name not in tensors:
         raise ValueError(f"it has no tensor {name}")
     with np.errstate(over="ignore"):

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 
 from rbmcli._system.errors import RbmError
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2  # the newest. A file has the lowest that can hold it.
 LARGEST_BYTES = 1 << 34
 LARGEST_HEADER = 100_000_000  # where safetensors stops
 
@@ -30,10 +30,10 @@ class Damaged(RbmError):
     """The bytes are not what was written."""
 
 
-def encode(tensors: Tensors, record: Record) -> bytes:
+def encode(tensors: Tensors, record: Record, version: int = 1) -> bytes:
     # safetensors silently saves wrong values for an array that is not contiguous.
     contiguous = {name: np.ascontiguousarray(array) for name, array in tensors.items()}
-    versioned = record | {"format_version": FORMAT_VERSION}
+    versioned = record | {"format_version": version}
     whole = versioned | {"checksum": checksum(contiguous, versioned)}
     return safetensors.numpy.save(contiguous, metadata={_KEY: canonical(whole)})
 

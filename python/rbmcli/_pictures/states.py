@@ -1,6 +1,6 @@
 """Pictures of states or probabilities: a contact sheet, and an animation of chains."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
@@ -8,12 +8,14 @@ from PIL import Image, ImageDraw, ImageFont
 from rbmcli._data.binarization import Levels, Units
 from rbmcli._data.layout import Layout
 from rbmcli._pictures import encoding
+from rbmcli._pictures.class_names import with_names
 from rbmcli._pictures.grid import Pixels, arrange, drawn_layout
 
 _SIDE = 1024
 _BACKGROUND = 68
 _MARGIN = 8
 _CAPTION_HEIGHT = 40
+_CAPTION_WIDTH = 640
 
 _EVERY_STEP_UP_TO = 10
 _LATER_FRAMES = 20
@@ -21,8 +23,9 @@ _LATER_FRAMES = 20
 _FEW_GREYS = [round(level / 17) * 17 for level in range(256)]
 
 
-def contact_sheet(rows: Units, layout: Layout | None) -> bytes:
-    return encoding.still(_grid(rows, layout))
+def contact_sheet(rows: Units, layout: Layout | None, classes: Sequence[str] = ()) -> bytes:
+    """With `classes`, the rows are equally many of each in turn."""
+    return encoding.still(_grid(rows, layout, classes))
 
 
 def frame_steps(steps: int) -> list[int]:
@@ -34,7 +37,11 @@ def frame_steps(steps: int) -> list[int]:
 
 
 def animation(
-    frames: Mapping[int, Levels], layout: Layout | None, caption: str, format: str
+    frames: Mapping[int, Levels],
+    layout: Layout | None,
+    caption: str,
+    format: str,
+    classes: Sequence[str] = (),
 ) -> bytes:
     """`frames` has the chains at each step shown."""
     font = ImageFont.load_default(22)
@@ -42,9 +49,10 @@ def animation(
     pictures = []
     for step, rows in frames.items():
         # The caption also keeps equal frames apart, which the encoders would merge.
+        grid = _grid(rows, layout, classes)
         grid = np.pad(
-            _grid(rows, layout),
-            ((_CAPTION_HEIGHT - _MARGIN, 0), (0, 0)),
+            grid,
+            ((_CAPTION_HEIGHT - _MARGIN, 0), (0, max(0, _CAPTION_WIDTH - grid.shape[1]))),
             constant_values=_BACKGROUND,
         )
         image = Image.fromarray(grid)
@@ -62,7 +70,9 @@ def _milliseconds(step: int, last: int) -> int:
     return 600 - 40 * step if step <= _EVERY_STEP_UP_TO else 150
 
 
-def _grid(rows: Units, layout: Layout | None) -> Pixels:
+def _grid(rows: Units, layout: Layout | None, classes: Sequence[str]) -> Pixels:
     levels = np.rint(rows * np.float32(255)).astype(np.uint8)
-    grid = arrange(levels, drawn_layout(layout, rows.shape[1]), _SIDE, _BACKGROUND)
+    across = len(rows) // len(classes) if classes else None
+    grid = arrange(levels, drawn_layout(layout, rows.shape[1]), _SIDE, _BACKGROUND, across)
+    grid = with_names(grid, classes, _BACKGROUND) if classes else grid
     return np.pad(grid, _MARGIN, constant_values=_BACKGROUND)

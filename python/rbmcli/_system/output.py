@@ -120,7 +120,7 @@ class Output:
 
     def announce(self, report: Reporter) -> None:
         """Says that a file was written; standard output speaks for itself."""
-        if self.path != "-":
+        if self.path not in ("-", os.devnull):
             report.note(f"wrote {self.name}")
 
     def _in_place(self) -> BinaryIO:

@@ -89,7 +89,7 @@ def _below(folder: str, above: frozenset[Path], report: Reporter) -> Iterator[En
     if real in above:  # a link back to a folder that is being read
         return
     with os.scandir(folder) as listing:
-        items = sorted(listing, key=lambda item: _natural_order(item.name))
+        items = sorted(listing, key=lambda item: natural_order(item.name))
     for item in items:
         entry = Entry(item.path, item.name, None)
         if entry.is_hidden:
@@ -102,7 +102,7 @@ def _below(folder: str, above: frozenset[Path], report: Reporter) -> Iterator[En
             yield entry
 
 
-def _natural_order(name: str) -> tuple[list[str | int], str]:
+def natural_order(name: str) -> tuple[list[str | int], str]:
     """2.png comes before 10.png, in any locale."""
     parts = re.split(r"([0-9]+)", name.casefold())
     return [int(part) if position % 2 else part for position, part in enumerate(parts)], name

@@ -32,7 +32,7 @@ _OTHERS = {
 
 def read(content: Content, part: str | None, reading: Reading) -> Iterator[Block]:
     """`part` is the name in `file:name`."""
-    format = reading.request.input_format or _format_of(content)
+    format = reading.request.input_format or format_of(content)
     if format in _WITH_NAMED_ARRAYS:
         return _WITH_NAMED_ARRAYS[format](content, part, reading)
     if format not in _OTHERS:
@@ -43,12 +43,12 @@ def read(content: Content, part: str | None, reading: Reading) -> Iterator[Block
 
 
 def read_picture_or_npy(content: Content, reading: Reading) -> Iterator[Block]:
-    format = _format_of(content)
+    format = format_of(content)
     if format not in ("image", "npy"):
         problem = "is damaged, or is not an image or an array" if content.head else "is empty"
         raise NotData(f"{content.name}: {problem}.")
     return _OTHERS[format](content, reading)
 
 
-def _format_of(content: Content) -> str:
+def format_of(content: Content) -> str:
     return next((name for name, knows in _RECOGNISERS.items() if knows(content.head)), "image")

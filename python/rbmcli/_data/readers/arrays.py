@@ -46,16 +46,17 @@ def blocks(
     for first in range(0, rows, step):
         count = min(step, rows - first)
         values = take(0, shape[0])[None] if len(shape) == 1 else take(first, count)
-        names = []
+        names, labels = [], []
         if columns is not None and not columns.is_plain:
             cells = values[:, columns.identifiers].tolist() if columns.identifiers else []
             names = [" ".join(str(cell).removesuffix(".0") for cell in row) for row in cells]
+            labels = [] if columns.label is None else list(map(str, values[:, columns.label]))
             values = values[:, columns.values]
         if values.ndim == 4:
             values = values if values.shape[3] <= 4 else np.moveaxis(values, 1, 3)
             values = values[..., 0] if values.shape[3] == 1 else values
         numbers = np.arange(first + 1, first + count + 1)
-        yield Block(content.name, values, numbers, names=names, columns=columns)
+        yield Block(content.name, values, numbers, names=names, labels=labels, columns=columns)
 
 
 def following_rows(content: Content, shape: Sequence[int], dtype: np.dtype[Any]) -> Take:

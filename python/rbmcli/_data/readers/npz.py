@@ -1,6 +1,7 @@
 """NumPy's .npz, which is a zip of named arrays; also SciPy's sparse matrices, which use it."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 
 from rbmcli._data.block import Block
 from rbmcli._data.files.content import Content
@@ -22,16 +23,25 @@ def recognises(content: Content, entries: Sequence[Entry], reading: Reading) -> 
 def read(
     content: Content, entries: Sequence[Entry], part: str | None, reading: Reading
 ) -> Iterator[Block]:
-    openers = {entry.path.removesuffix(".npy"): entry.open for entry in entries if entry.open}
-    if part is None and {"data", "format", "shape"} <= openers.keys():
+    if part is None and {"data.npy", "format.npy", "shape.npy"} <= {e.path for e in entries}:
         yield from sparse.read_npz(content, reading)
         return
+    with member(content, entries, part, "biuf") as chosen:
+        yield from npy.read(chosen, reading)
+
+
+@contextmanager
+def member(
+    content: Content, entries: Sequence[Entry], part: str | None, kinds: str
+) -> Iterator[Content]:
+    """The array that `part` names, or the only one whose type is of these kinds."""
+    openers = {entry.path.removesuffix(".npy"): entry.open for entry in entries if entry.open}
     shapes = {}
     for name, open_member in openers.items():
-        with open_member() as member:
-            shape, _, dtype = npy.header(member)
-        if name == part or (dtype.kind in "biuf" and shape) or len(openers) == 1:
+        with open_member() as own:
+            shape, _, dtype = npy.header(own)
+        if name == part or (dtype.kind in kinds and shape) or len(openers) == 1:
             shapes[name] = shape
-    with openers[arrays.choose(content, shapes, part)]() as member:
-        member.name, member.remarks = content.name, content.remarks
-        yield from npy.read(member, reading)
+    with openers[arrays.choose(content, shapes, part)]() as own:
+        own.name, own.remarks = content.name, content.remarks
+        yield own

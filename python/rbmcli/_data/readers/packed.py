@@ -19,7 +19,7 @@ recognises = packed.recognises
 def read(content: Content, reading: Reading) -> Iterator[Block]:
     header = packed.read_header(content.read, content.name, reading.request)
     made_by = header.preprocessing
-    by_name = replace(reading, request=ReadingRequest())
+    by_name = replace(reading, request=ReadingRequest(), label_column=None)
     columns = choose_columns(made_by.width, made_by.column_names, 0, content, by_name)
     fingerprint = Fingerprint(header.rows, made_by.width)
     step = max(1, PIECE_VALUES // made_by.width)

@@ -33,14 +33,15 @@ def read(content: Content, reading: Reading) -> Iterator[Block]:
     columns = layout.columns
     vocabulary = Vocabulary.of(layout.cells, reading)
     content.remarks += ["decimal commas"] * vocabulary.decimal_comma
+    texts = [*columns.identifiers, *([] if columns.label is None else [columns.label])]
     parser = core.RowParser(
         sample.dialect,
         columns.count,
         columns.values,
-        columns.identifiers,
+        texts,
         [getattr(core.Spelling, spelling) for spelling in vocabulary.spellings],
         layout.header,
-        sample.hash_starts_names or reading.request.id_columns is not None,
+        sample.hash_starts_names or reading.request.id_columns is not None or columns.label == 0,
     )
 
     skipped = Counter({"title line": layout.titles, "comment": layout.comments})
@@ -57,11 +58,16 @@ def read(content: Content, reading: Reading) -> Iterator[Block]:
             }
         )
         if len(numbers := parsed.lines()):
+            cells, labels = read_names(parsed.identifiers()), []
+            if columns.label is not None:
+                labels = cells[len(texts) - 1 :: len(texts)]
+                del cells[len(texts) - 1 :: len(texts)]
             yield Block(
                 content.name,
                 parsed.values().reshape(len(numbers), -1),
                 numbers,
-                names=_row_names(parsed.identifiers(), len(columns.identifiers)),
+                names=_row_names(cells, len(columns.identifiers)),
+                labels=labels,
                 is_text=True,
                 columns=columns,
                 words=vocabulary.words,
@@ -71,8 +77,7 @@ def read(content: Content, reading: Reading) -> Iterator[Block]:
     content.remarks += [f"{counted(n, what)} skipped" for what, n in skipped.items() if n]
 
 
-def _row_names(cells: list[bytes], each: int) -> list[str]:
-    names = read_names(cells)
+def _row_names(names: list[str], each: int) -> list[str]:
     if each <= 1:
         return names
     return [" ".join(filter(None, names[at : at + each])) for at in range(0, len(names), each)]

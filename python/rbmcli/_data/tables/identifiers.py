@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,13 +19,23 @@ _PLINK = ["FID", "IID", "PAT", "MAT", "SEX", "PHENOTYPE"]
 
 
 def count_identifiers(
-    rows: Sequence[Record], header: Sequence[str], body: Body, name: str, reading: Reading
+    rows: Sequence[Record],
+    header: Sequence[str],
+    label: int | None,
+    body: Body,
+    name: str,
+    reading: Reading,
 ) -> int:
     """`header` is empty if there is none."""
     if list(header[: len(_PLINK)]) == _PLINK:
         return len(_PLINK)
     count = 0
-    for position in range(body.width - 1):
+    for position in range(body.width - 1 - (label == body.width - 1)):
+        if position == label:
+            continue
+        later = reading  # whose widths count every column from here on
+        if label is not None and label > position:
+            later = replace(reading, widths=tuple(width + 1 for width in reading.widths))
         cells = {row.cells[position].lower() for row in rows}
         column = np.array([row.values[position] for row in rows])
         title = header[position] if header else None
@@ -38,8 +49,8 @@ def count_identifiers(
             )
         is_text = np.isinf(column).sum() > np.isfinite(column).sum()
         if not is_text and (
-            body.width - position in reading.widths
-            or not _are_identifying(column, title, position, rows, body, name, reading)
+            body.width - position in later.widths
+            or not _are_identifying(column, title, position, rows, body, name, later)
         ):
             break
         count = position + 1

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rbmcli._data.choosing import choose_columns
+from rbmcli._data.choosing import choose_columns, label_position
 from rbmcli._data.columns import Columns
 from rbmcli._data.files.content import Content, NotData
 from rbmcli._data.reading import Reading
@@ -59,7 +59,8 @@ def find_layout(sample: Sample, content: Content, reading: Reading) -> TableLayo
 
     leading = reading.request.id_columns
     if leading is None:
-        leading = count_identifiers(rows, names, body, content.name, reading)
+        label = label_position(body.width, names, content.name, reading)
+        leading = count_identifiers(rows, names, label, body, content.name, reading)
     leading, count = _within_margins(rows, names, leading, body.width, reading)
     columns = choose_columns(count, names[:count], leading, content, reading)
     values = Counter(row.cells[position] for row in rows for position in columns.values)

@@ -55,7 +55,7 @@ class Vocabulary:
         if spelling == "TEXT":
             return (
                 f"the values are {values}. If the column is not data, leave it out with --columns "
-                f"or --id-columns {position + 1}."
+                f"or --id-columns {position + 1}, or give --label-column."
             )
         if spelling in WORDS or self.words:
             return (
