@@ -7,10 +7,11 @@ import numpy as np
 from rbmcli._data.row_set import RowSet
 from rbmcli._library.fitting import Task, start_core
 from rbmcli._library.pacing import Pacer
-from rbmcli._library.recipe import settle
+from rbmcli._library.recipe import Size, settle
 from rbmcli._library.requests import RecipeRequest
 from rbmcli._library.run import Run
 from rbmcli._native import core
+from rbmcli._parameters.groups import UnitGroups
 from rbmcli._parameters.machine import Machine
 from rbmcli._system.reporter import Reporter
 from worker import BATCH, Array, serve
@@ -56,8 +57,12 @@ class Ours:
             weight_decay=(1e-4,),
         )
         packed = np.packbits(self._rows, axis=1, bitorder="little")
-        data = RowSet(packed, visible)
-        return start_core(Task(data, redraw=False), settle(request, len(data), visible), self._run)
+        data = RowSet(packed, UnitGroups(visible))
+        return start_core(
+            Task(data, redraw=False),
+            settle(request, Size(len(data), data.groups, len(data))),
+            self._run,
+        )
 
 
 if __name__ == "__main__":

@@ -9,10 +9,9 @@ namespace rbm::bindings {
 inline void bind_likelihood(py::module_& module) {
     py::class_<Enumeration>(module, "Enumeration", py::module_local())
         .def(py::init([](MachineArrays machine, Index threads) {
-                 RBM rbm = to_machine(std::move(machine));
-                 require(rbm.visible_units() < 63, "there are too many states to number");
-                 require(rbm.classes == 0, "each class is enumerated by itself");
-                 return std::make_unique<Enumeration>(std::move(rbm), threads);
+                 const RBM rbm = to_machine(std::move(machine));
+                 require(Enumeration::states(rbm) < 0x1p62, "there are too many states to number");
+                 return std::make_unique<Enumeration>(rbm, threads);
              }),
              "machine"_a, "threads"_a)
         .def_property_readonly("parts", &Enumeration::parts)

@@ -43,6 +43,22 @@ inline void bind_model(py::module_& module) {
             },
             "rows"_a, "threads"_a, WithoutGil())
         .def(
+            "hidden_free_energy",
+            [](const Stack& stack, const ConstMatrixView& rows, Index threads) {
+                require_rows(rows, stack[0].hidden_units());
+                ThreadPool pool(threads);
+                return stack.downward(0).hidden_free_energy(pool, rows);
+            },
+            "rows"_a, "threads"_a, WithoutGil())
+        .def(
+            "down",
+            [](const Stack& stack, Matrix rows, Index threads) {
+                require_rows(rows, stack.top().hidden_units());
+                ThreadPool pool(threads);
+                return stack.pass_down(pool, std::move(rows), stack.depth(), kKeepProbabilities);
+            },
+            "rows"_a, "threads"_a, WithoutGil())
+        .def(
             "up",
             [](const Stack& stack, Matrix rows, Index threads) {
                 require_rows(rows, stack.inputs());

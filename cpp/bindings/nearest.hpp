@@ -2,6 +2,7 @@
 
 #include "bindings/arrays.hpp"
 #include "compute/nearest_rows.hpp"
+#include "compute/similar_rows.hpp"
 
 namespace rbm::bindings {
 
@@ -29,6 +30,31 @@ inline void bind_nearest(py::module_& module) {
                 return search.distances(queries);
             },
             "packed"_a.noconvert());
+
+    py::class_<SimilarRows>(module, "SimilarRows", py::module_local())
+        .def(py::init([](const Array<std::uint8_t>& codes, Index least, Index threads) {
+                 require(codes.ndim() == 2 && codes.size() > 0 && least <= codes.shape(1),
+                         "no rows can be so similar");
+                 return std::make_unique<SimilarRows>(codes.data(), codes.shape(0), codes.shape(1),
+                                                      least, threads);
+             }),
+             "codes"_a.noconvert(), "least"_a, "threads"_a)
+        .def(
+            "counts",
+            [](SimilarRows& search, Index first, Index count) {
+                require(first >= 0 && count >= 0 && first + count <= search.rows(), "there is no such row");
+                return search.counts({first, count});
+            },
+            "first"_a, "count"_a, WithoutGil())
+        .def(
+            "similar_to",
+            [](SimilarRows& search, const std::vector<Index>& rows) {
+                for (const Index row : rows) {
+                    require(0 <= row && row < search.rows(), "there is no such row");
+                }
+                return search.similar_to(rows);
+            },
+            "rows"_a, WithoutGil());
 }
 
 }  // namespace rbm::bindings

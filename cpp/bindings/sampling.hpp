@@ -21,8 +21,7 @@ inline void bind_sampling(py::module_& module) {
                  const RBM& top = stack.top();
                  require(kind != SamplerKind::kRandomScan ||
                              static_cast<Index>(site_weights.size()) ==
-                                 top.inputs() + static_cast<Index>(top.sites().size()) +
-                                     top.hidden_units(),
+                                 top.visible_sites() + top.hidden_units(),
                          "each site needs a weight");
                  require(
                      kind != SamplerKind::kTempering || base_rates.size() == top.visible_units(),
@@ -48,7 +47,7 @@ inline void bind_sampling(py::module_& module) {
             "trace",
             [](StackSampler& sampler, Index steps) {
                 Trace trace = sampler.trace(steps);
-                return std::pair(std::move(trace.energies), std::move(trace.sums));
+                return std::tuple(std::move(trace.energies), std::move(trace.sums), std::move(trace.squares));
             },
             "steps"_a, WithoutGil())
         .def("probabilities", &StackSampler::probabilities, "look"_a = 0, WithoutGil())

@@ -82,6 +82,7 @@ inline void bind_reading(py::module_& module) {
                  return Array<Index>(static_cast<Index>(rows.lines.size()), rows.lines.data());
              })
         .def("identifiers", [](const ParsedRows& rows) { return as_bytes(rows.identifiers); })
+        .def("words", [](const ParsedRows& rows) { return as_bytes(rows.words); })
         .def("bad_row",
              [](const ParsedRows& rows) -> py::object {
                  if (!rows.bad_row) return py::none();
@@ -98,7 +99,7 @@ inline void bind_reading(py::module_& module) {
         .def(py::init([](Dialect dialect, Index cells, const std::vector<Index>& values,
                          const std::vector<Index>& identifiers,
                          const std::vector<Spelling>& spellings,
-                         const std::vector<std::string>& header, bool hash_starts_names) {
+                         const std::vector<std::string>& header, bool hash_starts_names, bool takes_words) {
                  const auto within = [&](Index position) {
                      return 0 <= position && position < cells;
                  };
@@ -106,10 +107,10 @@ inline void bind_reading(py::module_& module) {
                              std::all_of(identifiers.begin(), identifiers.end(), within),
                          "a column is not in the table");
                  return RowParser(
-                     {dialect, cells, values, identifiers, spellings, header, hash_starts_names});
+                     {dialect, cells, values, identifiers, spellings, header, hash_starts_names, takes_words});
              }),
              "dialect"_a, "cells"_a, "values"_a, "identifiers"_a, "spellings"_a, "header"_a,
-             "hash_starts_names"_a)
+             "hash_starts_names"_a, "takes_words"_a = false)
         .def("parse", &RowParser::parse, "text"_a, "first_line"_a, "last"_a);
 }
 

@@ -7,6 +7,7 @@
 #include <optional>
 
 #include "bindings/arrays.hpp"
+#include "training/plain_pcd.hpp"
 #include "training/stacked_rbm.hpp"
 
 namespace rbm::bindings {
@@ -48,12 +49,35 @@ inline Dataset with_labels(Dataset data, const Labels& labels, Index stored, Ind
     return data;
 }
 
-inline void check_recipe(const Recipe& recipe) {
+// What else is known of the stored rows.
+struct RowKinds {
+    std::vector<Index> categories;
+    Index gaussians = 0;
+    bool has_gaps = false;
+    std::optional<Array<float>> weights;
+};
+
+inline Dataset with_kinds(Dataset data, const RowKinds& kinds, Index stored) {
+    data.groups = to_groups(data.width, kinds.categories, RowVector::Ones(kinds.gaussians));
+    data.has_gaps = kinds.has_gaps;
+    require(data.levels != nullptr || (!kinds.has_gaps && kinds.gaussians == 0),
+            "packed rows have only states");
+    require(!data.redraw || kinds.gaussians == 0, "Gaussian units have no probabilities");
+    if (!kinds.weights) return data;
+    require(kinds.weights->size() == stored, "each row needs a weight");
+    data.weights = kinds.weights->data();
+    return data;
+}
+
+inline void check_recipe(const Recipe& recipe, const Dataset& data) {
     const std::size_t depth = recipe.machines.size();
     require(depth > 0 && recipe.batch_size > 0 && recipe.chains > 0, "the recipe is empty");
     require(recipe.method != Method::kMeanField ||
                 (recipe.classes == 0 && recipe.tuning == Tuning::kNone),
             "mean-field has neither labels nor fine-tuning");
+    require(recipe.method != Method::kMeanField || (data.groups.all_binary() && !data.has_gaps),
+            "mean-field needs whole rows of binary units");
+    require(!recipe.transposed || data.groups.all_binary(), "only binary units can be mirrored");
     require(recipe.tuning != Tuning::kUpDown || depth > 1, "up-down needs a stack");
     require(recipe.tuning != Tuning::kBackprop ||
                 (recipe.classes > 0 && recipe.dropout.size() == depth + 1),
@@ -61,15 +85,16 @@ inline void check_recipe(const Recipe& recipe) {
 }
 
 inline std::vector<RBM> to_trained(std::vector<MachineArrays> arrays, const Recipe& recipe,
-                                   Index width) {
+                                   const Dataset& data) {
     require(arrays.size() <= recipe.machines.size(), "there are too many machines");
     std::vector<RBM> trained;
     for (MachineArrays& machine : arrays) {
-        const Index inputs = trained.empty() ? width : trained.back().hidden_units();
+        const Index inputs = trained.empty() ? data.width : trained.back().hidden_units();
         const Index hidden = recipe.machines[trained.size()].hidden_units;
+        const Index gaussians = trained.empty() ? data.groups.gaussians.count : 0;
         const RBM& rbm = trained.emplace_back(to_machine(std::move(machine)));
         const bool on_top = trained.size() == recipe.machines.size();
-        require(rbm.inputs() == inputs && rbm.hidden_units() == hidden &&
+        require(rbm.inputs() == inputs && rbm.hidden_units() == hidden && rbm.groups.gaussians.count == gaussians &&
                     (rbm.classes == 0 || (on_top && rbm.classes == recipe.classes)),
                 "a trained machine does not fit the recipe");
     }
@@ -107,10 +132,17 @@ inline py::dict state_arrays(const py::object& owner) {
         add(prefix + ".weights", rbm.weights);
         add(prefix + ".visible_bias", rbm.visible_bias);
         add(prefix + ".hidden_bias", rbm.hidden_bias);
+        if (rbm.groups.precisions.size() > 0) add(prefix + ".precisions", rbm.groups.precisions);
     };
     for (Index layer = 0; layer <= state.layer; ++layer) {
         add_machine("layers." + std::to_string(layer), state.stack[layer]);
         add("layers." + std::to_string(layer) + ".base_rates", state.base_rates[layer]);
+    }
+    if (const Sites& sites = state.stack[0].groups.sites; !sites.empty()) {
+        Array<Index> sizes(static_cast<Index>(sites.size()));
+        std::transform(sites.begin(), sites.end(), sizes.mutable_data(),
+                       [](Range site) { return site.count; });
+        arrays["layers.0.categories"] = sizes;
     }
     for (const auto& [kind, layers] : {std::pair("recognition.", &state.recognition),
                                        std::pair("generative.", &state.generative),
@@ -133,6 +165,8 @@ inline py::dict state_arrays(const py::object& owner) {
     };
     add_states("chains", state.chains.visible);
     add_states("ladders.replicas", state.ladders.replicas().visible);
+    add("chains.real", state.chains.real);
+    add("ladders.real", state.ladders.replicas().real);
     std::vector<Index>& places = state.ladders.places();
     arrays["ladders.places"] =
         Array<Index>(static_cast<Index>(places.size()), places.data(), owner);
@@ -167,24 +201,53 @@ inline void bind_training(py::module_& module) {
         .def_readwrite("tuning_stage", &Recipe::tuning_stage)
         .def_readwrite("dropout", &Recipe::dropout);
 
+    py::class_<RowKinds>(module, "RowKinds", py::module_local())
+        .def(py::init<std::vector<Index>, Index, bool, std::optional<Array<float>>>(),
+             "categories"_a, "gaussians"_a, "has_gaps"_a, "weights"_a.noconvert());
+
+    py::class_<PlainPcd>(module, "PlainPcd", py::module_local())
+        .def(py::init([](MachineArrays machine, Matrix hidden, float rate, Index threads) {
+                 RBM rbm = to_machine(std::move(machine));
+                 require(hidden.rows() > 0 && hidden.cols() == rbm.hidden_units(),
+                         "the chains do not fit the machine");
+                 return std::make_unique<PlainPcd>(std::move(rbm), std::move(hidden), rate, threads);
+             }),
+             "machine"_a, "hidden"_a, "rate"_a, "threads"_a)
+        .def(
+            "train",
+            [](PlainPcd& rule, const ConstMatrixView& rows, Index batches, std::uint64_t seed) {
+                require_rows(rows, rule.machine().visible_units());
+                require(0 < batches && batches <= rows.rows(), "each batch needs a row");
+                for (Index number = 0; number < batches; ++number) {
+                    const Range batch = even_share(rows.rows(), batches, number);
+                    rule.update(rows.middleRows(batch.first, batch.count), Key(seed) / number);
+                }
+            },
+            "rows"_a, "batches"_a, "seed"_a, WithoutGil())
+        .def("state", [](const PlainPcd& rule) {
+            const RBM& rbm = rule.machine();
+            return std::tuple(rbm.weights, rbm.visible_bias, rbm.hidden_bias, rule.hidden());
+        });
+
     py::class_<StackedRBM>(module, "StackedRBM", py::module_local())
         .def(py::init([](const py::array& rows, Index width, bool redraw, const Recipe& recipe,
                          Index threads, std::vector<MachineArrays> arrays,
-                         const ChosenRowNumbers& chosen, const Labels& labels, Index ranks,
+                         const ChosenRowNumbers& chosen, const Labels& labels, const RowKinds* kinds, Index ranks,
                          std::function<ShareNumbers()> new_share, Exchange exchange,
                          std::function<void()> check) {
-                 check_recipe(recipe);
-                 const Dataset data = to_dataset(rows, chosen, width, redraw);
+                 Dataset data = to_dataset(rows, chosen, width, redraw);
+                 if (kinds != nullptr) data = with_kinds(data, *kinds, rows.shape(0));
+                 check_recipe(recipe, data);
                  return std::make_unique<StackedRBM>(
                      with_labels(data, labels, rows.shape(0), recipe.classes), recipe,
-                     to_trained(std::move(arrays), recipe, width), threads,
+                     to_trained(std::move(arrays), recipe, data), threads,
                      to_team(ranks, std::move(new_share), std::move(exchange), std::move(check)));
              }),
              "rows"_a.noconvert(), "width"_a, "redraw"_a, "recipe"_a, "threads"_a,
              "trained"_a = py::tuple(), "chosen"_a.noconvert() = py::none(),
-             "labels"_a.noconvert() = py::none(), "ranks"_a = 1, "new_share"_a = py::none(),
+             "labels"_a.noconvert() = py::none(), "kinds"_a = py::none(), "ranks"_a = 1, "new_share"_a = py::none(),
              "exchange"_a = py::none(), "check"_a = py::none(), py::keep_alive<1, 2>(),
-             py::keep_alive<1, 8>(), py::keep_alive<1, 9>())
+             py::keep_alive<1, 8>(), py::keep_alive<1, 9>(), py::keep_alive<1, 10>())
         .def_property_readonly("stage", [](StackedRBM& stack) { return stack.state().stage; })
         .def_property_readonly("update", [](StackedRBM& stack) { return stack.state().update; })
         .def(
@@ -203,10 +266,10 @@ inline void bind_training(py::module_& module) {
             "stage"_a, WithoutGil())
         .def("set_weight_decay", &StackedRBM::set_weight_decay, "decay"_a)
         .def(
-            "reconstruction_error",
+            "up_and_down",
             [](StackedRBM& stack, const ConstMatrixView& rows) {
                 require_rows(rows, stack.state().machine().inputs());
-                return stack.reconstruction_error(rows);
+                return stack.up_and_down(rows);
             },
             "rows"_a, WithoutGil())
         .def("arrays", &state_arrays);

@@ -43,6 +43,14 @@ public:
         (*this)[row][unit / kWordBits] ^= Word{1} << (unit % kWordBits);
     }
 
+    // Turns off a run of units.
+    void clear(Index row, Range units) {
+        const Index end = units.first + units.count;
+        for (Index word = units.first / kWordBits; word < words_for(end); ++word) {
+            (*this)[row][word] &= valid_bits(units.first, word) | ~valid_bits(end, word);
+        }
+    }
+
     // Copies some rows of `source` to the rows from `first` on.
     void copy(Index first, const BitRows& source, Range rows) {
         std::copy_n(source[rows.first], rows.count * words_, (*this)[first]);

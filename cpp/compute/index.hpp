@@ -1,6 +1,7 @@
 // The integer type of every size and position, and ways to cut a length into pieces.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 
 namespace rbm {
@@ -14,6 +15,11 @@ struct Range {
     Index first;
     Index count;
 };
+
+constexpr Range overlap(Range a, Range b) {
+    const Index first = std::max(a.first, b.first);
+    return {first, std::max<Index>(std::min(a.first + a.count, b.first + b.count) - first, 0)};
+}
 
 // Piece number `piece` of `pieces` whose lengths differ by at most one.
 constexpr Range even_share(Index length, Index pieces, Index piece) {

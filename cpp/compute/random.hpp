@@ -29,6 +29,9 @@ enum class Purpose : std::uint8_t {
     kCategory,
     kTeaching,
     kDropout,
+    kGaussian,
+    kFilling,
+    kResampling,
 };
 
 constexpr std::uint64_t kGoldenGamma = 0x9E3779B97F4A7C15U;

@@ -21,7 +21,7 @@ public:
           rbm_(std::move(rbm)),
           path_(rbm_, base_rates, bend_strength),
           rounded_(rbm_),
-          chains_(chains, rbm_.visible_units(), rbm_.hidden_units()),
+          chains_(chains, rbm_),
           streams_(chains),
           terms_(chains),
           log_weights_(chains),
@@ -37,7 +37,7 @@ public:
 
     // Starts each chain with a sweep at `beta` from a row of states. At 0 that is an exact draw.
     void start(const Matrix& visible, float beta, Key key) {
-        chains_.visible.pack(visible);
+        chains_.set_visible(visible);
         std::fill(chains_.beta.begin(), chains_.beta.end(), beta);
         streams_.seed(key, {0, chains_.count()});
         log_weights_.setZero();
@@ -63,7 +63,7 @@ public:
 
     // For chains at beta = 1, the log weight of a step from the rounded machine to the true one.
     Eigen::VectorXd unrounding() {
-        const Matrix visible = chains_.visible.as_matrix();
+        const Matrix visible = chains_.visible_states();
         const Matrix hidden = chains_.hidden.as_matrix();
         Eigen::VectorXd logs =
             -rbm_.energy(pool_, visible, hidden).transpose().cast<double>() - path_.base(visible);

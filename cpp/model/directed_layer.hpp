@@ -4,9 +4,7 @@
 #include <utility>
 #include <vector>
 
-#include "compute/layer_product.hpp"
-#include "model/binary_units.hpp"
-#include "model/categorical_units.hpp"
+#include "model/unit_groups.hpp"
 
 namespace rbm {
 
@@ -14,10 +12,10 @@ struct DirectedLayer {
     Matrix weights;  // (from, to)
     RowVector bias;
 
-    // The probabilities of binary units, for each row.
-    void carry(ThreadPool& pool, const ConstMatrixView& from, const MatrixView& to) const {
-        for_each_field_tile(pool, from, {weights, bias, false}, to,
-                            [](const MatrixView& fields) { fields_to_probabilities(fields, 1); });
+    // The means of the units that it leads to, for each row.
+    void carry(ThreadPool& pool, const ConstMatrixView& from, const MatrixView& to,
+               const UnitGroups& kinds = {}) const {
+        kinds.means(pool, from, {weights, bias, false}, to, 1);
     }
 
     // The same where the layer is one categorical site.

@@ -1,7 +1,9 @@
 // What a machine with a label makes of rows that lack it. With x the other visible units and U the
 // label's weights, summing out the hidden units gives, exactly,
 //
-//     log P(x, c) + log Z = a.x + a_c + sum_j log(1 + exp((x W + b)_j + U_cj)).
+//     log P(x, c) + log Z = -E(x) + a_c + sum_j log(1 + exp((x W + b)_j + U_cj)),
+//
+// where E(x) is RBM::visible_energy.
 #pragma once
 
 #include <cmath>
@@ -45,7 +47,7 @@ public:
     // P(c | x) for each row, which the caller may turn into other weights before mix().
     MatrixView shares() { return shares_.topRows(count_); }
 
-    // log P(x) + log Z - a.x for one row.
+    // log P(x) + log Z + E(x) for one row.
     [[nodiscard]] double log_sum(Index row) const { return log_sums_[row]; }
 
     // Sets each row of `hidden` to the sum over the classes of share * P(h = 1 | x, c). If

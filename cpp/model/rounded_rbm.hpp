@@ -43,7 +43,8 @@ struct Couplings {
     Index targets;
     Buffer memory;
     RowVector bias;
-    Sites sites;  // among the targets
+    UnitGroups groups;    // of the targets
+    Matrix real_weights;  // those of any Gaussian sources again, as floats
     float step = 0;
     int bits = 16;
 };
@@ -55,7 +56,8 @@ public:
         : up_(rbm.visible_units(), rbm.hidden_units()),
           down_(up_.targets, up_.sources),
           bound_(up_.sources, up_.targets) {
-        down_.sites = rbm.sites();
+        down_.groups = rbm.visible_groups();
+        up_.real_weights.resize(rbm.groups.gaussians.count, up_.targets);
     }
 
     [[nodiscard]] const Couplings& up() const { return up_; }
@@ -123,6 +125,23 @@ private:
         up_.bias.head(up_.targets) = rbm.hidden_bias;
         down_.bias.head(down_.targets) = rbm.visible_bias;
         up_.with_weights([&](auto upward) { round_weights(pool, rbm.weights, upward); });
+        down_.groups.precisions = rbm.groups.precisions;
+        round_real_weights(pool, rbm);
+    }
+
+    void round_real_weights(ThreadPool& pool, const RBM& rbm) {
+        const Range units = rbm.groups.gaussians;
+        const float step = up_.step;
+        const float per_step = 1 / step;
+        pool.for_each(words_for(units.count), [&](Index band, Index) {
+            const Range rows = fixed_share(units.count, kWordBits, band);
+            const float* from = rbm.weights.row(units.first + rows.first).data();
+            float* to = up_.real_weights.row(rows.first).data();
+            simd::for_each_vector(rows.count * up_.targets, [&](Index i, Index lanes) {
+                const simd::Ints steps = simd::nearest(simd::load_first(from + i, lanes) * per_step);
+                simd::store_first(to + i, step * simd::to_floats(steps), lanes);
+            });
+        });
     }
 
     template <class Int>

@@ -53,7 +53,7 @@ public:
         return hidden;
     }
 
-    // The probabilities of one machine's inputs given its hidden layer.
+    // The means of one machine's inputs given its hidden layer.
     [[nodiscard]] Matrix below(ThreadPool& pool, const ConstMatrixView& rows, Index layer) const {
         Matrix visible(rows.rows(), machines_[layer].inputs());
         downward(layer).sample_visible(pool, visible, rows, kKeepProbabilities);
@@ -70,7 +70,7 @@ public:
         return rows;
     }
 
-    // Carries rows down through the first `layers` machines, to the visible probabilities. With a
+    // Carries rows down through the first `layers` machines, to the visible means. With a
     // key, the layers on the way are drawn.
     [[nodiscard]] Matrix pass_down(ThreadPool& pool, Matrix rows, Index layers,
                                    std::optional<Key> draws) const {
@@ -91,7 +91,7 @@ public:
         posterior.infer(rows);
         Matrix whole(rows.rows(), top().visible_units());
         whole << rows, posterior.shares();
-        if (draws) draw_sites(whole, top().sites(), *draws);
+        if (draws) draw_sites(whole, top().label(), *draws);
         return whole;
     }
 
@@ -103,9 +103,8 @@ public:
         posterior.infer(rows);
         RowVector energies(rows.rows());
         for (Index row = 0; row < rows.rows(); ++row) {
-            const double own =
-                rows.row(row).cast<double>().dot(rbm.visible_bias.head(inputs()).cast<double>());
-            energies[row] = static_cast<float>(-own - posterior.log_sum(row));
+            energies[row] =
+                static_cast<float>(rbm.visible_energy(rows, row) - posterior.log_sum(row));
         }
         return energies;
     }

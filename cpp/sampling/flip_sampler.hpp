@@ -1,4 +1,4 @@
-// What the samplers of binary states share: chains, rounded weights and an engine for each thread.
+// What the samplers of states share: chains, rounded weights and an engine for each thread.
 #pragma once
 
 #include "sampling/flip_engine.hpp"
@@ -33,7 +33,7 @@ public:
         blocks_.resize();
     }
 
-    [[nodiscard]] Matrix visible() const override { return chains_.visible.as_matrix(); }
+    [[nodiscard]] Matrix visible() const override { return chains_.visible_states(); }
     [[nodiscard]] Matrix hidden() const override { return chains_.hidden.as_matrix(); }
 
 private:

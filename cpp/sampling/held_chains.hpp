@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "model/stack.hpp"
-#include "sampling/flip_engine.hpp"
+#include "sampling/held_layer.hpp"
 
 namespace rbm {
 
@@ -32,14 +32,18 @@ public:
     // A chain's random numbers depend on its entry in `numbers` alone.
     void start(Matrix levels, const Matrix& held, const std::vector<Index>& numbers) {
         const Index count = levels.rows();
-        if (layers_.empty() || count != held_.rows()) allocate(count);
+        if (count != first_.chains.count()) allocate(count);
         for (Index chain = 0; chain < count; ++chain) {
-            draw_states(levels.row(chain), seed_ / Purpose::kStart / numbers[chain]);
+            stack_[0].groups.draw_discrete(levels.row(chain),
+                                           seed_ / Purpose::kStart / numbers[chain]);
             streams_[chain] = VectorStream(seed_ / Purpose::kChain / numbers[chain]);
         }
-        layers_[0].pack(levels);
+        Matrix padded = Matrix::Zero(count, stack_[0].visible_units());
+        padded.leftCols(inputs()) = held;
+        first_.held.pack(padded);
+        padded.leftCols(inputs()) = levels;
+        first_.chains.set_visible(padded);
         if (stack_.top().classes > 0) start_labels(levels);
-        held_.pack(held);
         sums_.setZero();
         counted_ = 0;
     }
@@ -47,7 +51,7 @@ public:
     // If `counted`, these steps go into means().
     void advance(Index steps, bool counted) {
         pool_.for_each(blocks_.count(), [&](Index number, Index worker) {
-            blocks_.run(number, held_.rows(), [&](Range block) {
+            blocks_.run(number, first_.chains.count(), [&](Range block) {
                 std::vector<FlipEngine>& engines = engines_[worker];
                 for (Index level = 0; level < stack_.depth(); ++level) {
                     const auto& down = stack_.is_untied(level) ? generative_ : rounded_;
@@ -61,9 +65,9 @@ public:
         counted_ += counted ? steps : 0;
     }
 
-    [[nodiscard]] Matrix states() const { return layers_[0].as_matrix(); }
+    [[nodiscard]] Matrix states() const { return first_.chains.visible_states().leftCols(inputs()); }
 
-    // Each free unit's probability, averaged over the counted steps. That is far less noisy than
+    // Each free unit's mean, averaged over the counted steps. That is far less noisy than
     // the average of its states.
     [[nodiscard]] Matrix means() const {
         return sums_.leftCols(inputs()) / static_cast<float>(counted_);
@@ -71,13 +75,12 @@ public:
 
 private:
     void allocate(Index count) {
-        layers_.assign(1, BitRows(count, inputs()));
-        for (Index level = 0; level < stack_.depth(); ++level) {
-            layers_.emplace_back(count, stack_[level].hidden_units());
+        first_ = HeldLayer(count, stack_[0]);
+        upper_.clear();
+        for (Index level = 1; level < stack_.depth(); ++level) {
+            upper_.emplace_back(count, stack_[level]);
         }
-        labelled_ = BitRows(count, stack_.top().visible_units());
-        held_ = BitRows(count, inputs());
-        sums_.resize(count, round_up(inputs(), kWordBits));
+        sums_.resize(count, round_up(stack_[0].visible_units(), kWordBits));
         streams_ = ChainStreams<VectorStream>(count);
         blocks_ = ChainBlocks(count, pool_.size());
         engines_ = pool_.per_worker([&] {
@@ -98,50 +101,30 @@ private:
         for (Index chain = 0; chain < states.rows(); ++chain) {
             Index likeliest = 0;
             whole.row(chain).tail(top.classes).maxCoeff(&likeliest);
-            std::fill_n(labelled_[chain], labelled_.words(), 0);
-            labelled_.flip(chain, top.inputs() + likeliest);
+            BitRows& visible = chains_of(stack_.depth() - 1).visible;
+            visible.clear(chain, top.label()[0]);
+            visible.flip(chain, top.inputs() + likeliest);
         }
     }
+
+    Chains& chains_of(Index level) { return level == 0 ? first_.chains : upper_[level - 1]; }
 
     void step(std::vector<FlipEngine>& engines, Range block, bool counted) {
-        const auto at_one = [](Index /*chain*/) { return 1.0F; };
-        const Index top = stack_.depth() - 1;
-        const bool has_label = stack_.top().classes > 0;
-        const auto copy_inputs = [&](BitRows& to, const BitRows& from) {
+        const auto copy_inputs = [&](BitRows& to, const BitRows& from, Index level) {
             for (Index chain = block.first; chain < block.first + block.count; ++chain) {
-                to.copy_first(chain, from, stack_.top().inputs());
+                to.copy_first(chain, from, stack_[level].inputs());
             }
         };
-        for (Index level = 0; level <= top; ++level) {
-            const bool with_label = has_label && level == top;
-            if (with_label) copy_inputs(labelled_, layers_[top]);
-            draw_layer(engines[level].hidden_fields, with_label ? labelled_ : layers_[level],
-                       layers_[level + 1], streams_, at_one);
+        engines[0].draw_hidden(first_.chains, streams_);
+        for (Index level = 1; level < stack_.depth(); ++level) {
+            copy_inputs(chains_of(level).visible, chains_of(level - 1).hidden, level);
+            engines[level].draw_hidden(chains_of(level), streams_);
         }
-        if (has_label) {
-            draw_layer(engines[top].visible_fields, layers_[top + 1], labelled_, streams_, at_one);
-            if (top > 0) copy_inputs(layers_[top], labelled_);
+        for (Index level = stack_.depth() - 1; level > 0; --level) {
+            engines[level].draw_visible(chains_of(level), streams_);
+            copy_inputs(chains_of(level - 1).hidden, chains_of(level).visible, level);
         }
-        for (Index level = has_label ? top - 1 : top; level > 0; --level) {
-            draw_layer(engines[level].visible_fields, layers_[level + 1], layers_[level], streams_,
-                       at_one);
-        }
-        draw_free_units(engines[0].visible_fields, counted);
-    }
-
-    void draw_free_units(LocalFields& visible_fields, bool counted) {
-        visible_fields.follow(layers_[1], [&](Index chain, Index word, const auto& fields) {
-            if (word >= held_.words()) return;
-            const Word free = ~held_[chain][word] & valid_bits(inputs(), word);
-            if (free == 0) return;
-            Word& states = layers_[0][chain][word];
-            states = (states & ~free) | (draw_word(fields, 1, streams_[chain]) & free);
-            if (!counted) return;
-            float* sums = &sums_(chain, word * kWordBits);
-            for (Index i = 0; i < kWordBits; i += simd::kLanes) {
-                simd::store(sums + i, simd::load(sums + i) + sigmoid(fields(i)));
-            }
-        });
+        first_.draw_free(engines[0].visible_fields, streams_, counted ? &sums_ : nullptr);
     }
 
     ThreadPool pool_;
@@ -149,9 +132,8 @@ private:
     Key seed_;
     std::vector<RoundedRBM> rounded_;
     std::vector<RoundedRBM> generative_;
-    std::vector<BitRows> layers_;  // the visible states first
-    BitRows labelled_;             // the top machine's visible layer, if that has a label
-    BitRows held_;
+    HeldLayer first_;
+    std::vector<Chains> upper_;  // of each other machine
     Matrix sums_;
     Index counted_ = 0;
     ChainStreams<VectorStream> streams_;

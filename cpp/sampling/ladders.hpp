@@ -21,10 +21,10 @@ public:
     Ladders() = default;
 
     // Every replica of a ladder starts as one of the chains, and the rungs are evenly spaced.
-    explicit Ladders(const Chains& starts)
-        : betas_(rungs_for(starts.visible.width() + starts.hidden.width())),
+    Ladders(const RBM& rbm, const Chains& starts)
+        : betas_(rungs_for(rbm.visible_units() + rbm.hidden_units())),
           replica_at_(starts.count() * rungs()),
-          replicas_(starts.count() * rungs(), starts.visible.width(), starts.hidden.width()) {
+          replicas_(starts.count() * rungs(), rbm) {
         std::iota(replica_at_.begin(), replica_at_.end(), 0);
         for (Index replica = 0; replica < replicas_.count(); ++replica) {
             replicas_.copy_state(replica, starts, replica / rungs());

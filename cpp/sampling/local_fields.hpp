@@ -2,7 +2,8 @@
 //
 // In a trained machine most units keep their state from one sweep to the next. So the fields
 // remember the states that they were summed for, and follow a change by adding the weights of the
-// units that turned on and taking away those of the units that turned off.
+// units that turned on and taking away those of the units that turned off. Gaussian
+// units change at every sweep, so their part is a dense product, which joins the biases.
 #pragma once
 
 #include "compute/row_sums.hpp"
@@ -17,13 +18,15 @@ public:
           summed_for_(most_chains, sources),
           sums_(words_ * most_chains * kWordBits * static_cast<Index>(sizeof(std::int32_t))),
           flips_(most_chains, sources),
-          site_(targets) {}
+          real_part_(words_ * most_chains * kWordBits * static_cast<Index>(sizeof(float))),
+          row_(RowVector::Zero(words_ * kWordBits + simd::kLanes)),
+          scratch_(row_.size()) {}
 
-    [[nodiscard]] const Sites& sites() const { return couplings_->sites; }
+    [[nodiscard]] const UnitGroups& groups() const { return couplings_->groups; }
+    [[nodiscard]] Index binary_units() const { return groups().binary(couplings_->targets); }
 
-    [[nodiscard]] Index binary_units() const {
-        return sites().empty() ? couplings_->targets : sites()[0].first;
-    }
+    // Room for the fields of a layer, and a vector more.
+    float* scratch() { return scratch_.data(); }
 
     // Starts on a block of chains. Needed again whenever the couplings change.
     void attach(const Couplings& couplings, Range chains) {
@@ -31,11 +34,35 @@ public:
         chains_ = chains;
         std::fill_n(summed_for_[0], chains.count * summed_for_.words(), 0);
         std::memset(sums_.as<char>(), 0, words_ * chains.count * kWordBits * couplings.bits / 8);
+        const bool has_real = couplings.real_weights.size() > 0;
+        biases_ = has_real ? real_part_.as<float>() : couplings.bias.data();
+        bias_stride_ = has_real ? words_ * kWordBits : 0;
+    }
+
+    // Takes in the states of any Gaussian sources. Call it before follow().
+    void follow_real(const Matrix& real) {
+        if (bias_stride_ == 0) return;
+        auto part = Matrix::Map(real_part_.as<float>(), chains_.count, bias_stride_);
+        part.rowwise() = couplings_->bias;
+        for (Index i = 0; i < ceil_div(chains_.count, kTileRows); ++i) {
+            const Range rows = fixed_share(chains_.count, kTileRows, i);
+            for (Index j = 0; j < ceil_div(couplings_->targets, kTileColumns); ++j) {
+                const Range units = fixed_share(couplings_->targets, kTileColumns, j);
+                LayerProduct::add(part.block(rows.first, units.first, rows.count, units.count),
+                                  real.middleRows(chains_.first + rows.first, rows.count),
+                                  {couplings_->real_weights, false, units});
+            }
+        }
+    }
+
+    // Follows a change in one of those, in one chain.
+    void follow_change(Index chain, Index gaussian, float change) {
+        RowVector::Map(real_part_.as<float>() + (chain - chains_.first) * bias_stride_,
+                       couplings_->targets) += change * couplings_->real_weights.row(gaussian);
     }
 
     // Brings the fields up to date with `sources`. Calls use(chain, word, fields) for each 64
-    // target units, where fields(i) is the vector of fields from the i-th
-    // on.
+    // target units, where fields(i) is the vector of fields from the i-th on.
     template <class Use>
     void follow(const BitRows& sources, const Use& use) {
         flips_.choose(chains_.count, sources.width(), [&](Index slot, Index word) {
@@ -68,21 +95,37 @@ public:
 
     // The field of one unit.
     [[nodiscard]] float field(Index chain, Index target) const {
-        const Index at = position(chain - chains_.first, target);
+        const Index slot = chain - chains_.first;
+        const Index at = position(slot, target);
         const std::int32_t sum =
             couplings_->bits == 16 ? sums_.as<std::int16_t>()[at] : sums_.as<std::int32_t>()[at];
-        return couplings_->step * static_cast<float>(sum) + couplings_->bias[target];
+        return couplings_->step * static_cast<float>(sum) + biases_[slot * bias_stride_ + target];
     }
 
-    // The probabilities of a categorical site's units, which last until the next call. Each unit's
-    // field is first replaced by adjust(unit, field).
-    template <class Adjust>
-    const float* softmax_of(Index chain, Range site, const Adjust& adjust) {
-        for (Index i = 0; i < site.count; ++i) {
-            site_[i] = adjust(site.first + i, field(chain, site.first + i));
-        }
-        softmax(site_.data(), site.count);
-        return site_.data();
+    // One chain's fields, of which those of these units are filled in. They are the caller's until
+    // the next call, and a vector may be read from any of them.
+    float* row(Index chain, Range units) {
+        const Index slot = chain - chains_.first;
+        const float step = couplings_->step;
+        const float* bias = biases_ + slot * bias_stride_;
+        float* out = row_.data();
+        const auto fill = [&](const auto* all_sums) {
+            const Index end = words_for(units.first + units.count) * kWordBits;
+            for (Index first = units.first / kWordBits * kWordBits; first < end; first += kWordBits) {
+                const auto* sums = all_sums + position(slot, first);
+                for (Index i = 0; i < kWordBits; i += simd::kLanes) {
+                    simd::store(out + first + i, step * simd::to_floats(simd::load_ints(sums + i)) +
+                                                     simd::load(bias + first + i));
+                }
+            }
+        };
+        couplings_->bits == 16 ? fill(sums_.as<std::int16_t>()) : fill(sums_.as<std::int32_t>());
+        return out;
+    }
+
+    // The same for all the units that are not binary.
+    float* row(Index chain) {
+        return row(chain, {binary_units(), couplings_->targets - binary_units()});
     }
 
 private:
@@ -96,7 +139,8 @@ private:
         constexpr Index kPanelWidth = Tiles<Int>::kPanelWidth;
         const float step = couplings_->step;
         const Range chains = chains_;
-        const float* biases = couplings_->bias.data();
+        const float* biases = biases_;
+        const Index stride = bias_stride_;
         Int* all_sums = sums_.as<Int>();
         for (Index word = 0; word < words_; ++word) {
             Int* sums = all_sums + position(0, word * kWordBits);
@@ -109,7 +153,7 @@ private:
         const Index words = words_;
         for (Index slot = 0; slot < chains.count; ++slot) {
             for (Index word = 0; word < words; ++word) {
-                const float* bias = biases + word * kWordBits;
+                const float* bias = biases + slot * stride + word * kWordBits;
                 const Int* sums = all_sums + (word * chains.count + slot) * kWordBits;
                 use(chains.first + slot, word, [=](Index i) {
                     return step * simd::to_floats(simd::load_ints(sums + i)) + simd::load(bias + i);
@@ -138,7 +182,11 @@ private:
     BitRows summed_for_;
     Buffer sums_;
     RowSums flips_;
-    RowVector site_;
+    Buffer real_part_;               // of each chain's fields, with the biases
+    const float* biases_ = nullptr;  // that, or the biases that all chains share
+    Index bias_stride_ = 0;
+    RowVector row_;
+    RowVector scratch_;
 };
 
 }  // namespace rbm

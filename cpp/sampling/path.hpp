@@ -4,7 +4,8 @@
 //     beta * (the machine's) + (1 - beta) * (its base field) + beta * (1 - beta) * (its bend),
 //
 // so log p(v, h) = base(v) + beta * gain(v, h) + beta * (1 - beta) * bend(v, h) + a constant,
-// where gain = -E - base. Bends change neither end.
+// where gain = -E - base. Bends change neither end. The precision of a Gaussian unit goes from 1 to
+// the machine's in a straight line.
 #pragma once
 
 #include <cmath>
@@ -26,19 +27,20 @@ struct PathTerms {
 
 class Path {
 public:
-    // At beta = 0 the visible units are on at `base_rates`, and the hidden ones half the time.
+    // At beta = 0 the visible units are on at `base_rates` or are standard normal, and the hidden ones are on half the time.
     //
     // A trained machine's biases offset its weights' effect on the means, which at small beta grows
     // as beta^2. So on a straight path, of strength 0, they act too early and starve the modes that
     // lie far from the base rates. At strength 1, the part of each field that is left when the
     // other layer is at its base rates grows as beta^2 too.
     Path(const RBM& rbm, const RowVector& base_rates, float strength)
-        : visible_(rbm.visible_units()), hidden_(rbm.hidden_units()) {
+        : visible_(rbm.visible_units()), hidden_(rbm.hidden_units()), gaussians_(rbm.groups.gaussians) {
         visible_.base.head(base_rates.size()) = rbm.fields_for(base_rates);
         auto hidden = hidden_.bend.head(rbm.hidden_units());
         hidden = -strength * rbm.hidden_bias;
         for (Index unit = 0; unit < rbm.visible_units(); ++unit) {
-            hidden -= strength * base_rates[unit] * rbm.weights.row(unit);
+            const bool is_gaussian = overlap({unit, 1}, gaussians_).count > 0;
+            if (!is_gaussian) hidden -= strength * base_rates[unit] * rbm.weights.row(unit);
             visible_.bend[unit] = strength * (visible_.base[unit] - rbm.visible_bias[unit] -
                                               rbm.weights.row(unit).sum() / 2);
         }
@@ -46,8 +48,10 @@ public:
 
     // base(v) for each row.
     [[nodiscard]] Eigen::VectorXd base(const Matrix& visible) const {
+        const auto real = visible.middleCols(gaussians_.first, gaussians_.count).cast<double>();
         return visible.cast<double>().lazyProduct(
-            visible_.base.head(visible.cols()).transpose().cast<double>());
+                   visible_.base.head(visible.cols()).transpose().cast<double>()) -
+               real.rowwise().squaredNorm() / 2;
     }
 
     // One Gibbs sweep of the chains that `engine` is attached to, each at its own beta. Leaves the
@@ -56,6 +60,7 @@ public:
                ChainStreams<VectorStream>& streams, std::vector<PathTerms>& terms) const {
         // -E = b.h + v.(the visible fields), so the hidden half adds only its biases to the gain.
         const float* hidden_bias = rbm.up().bias.data();
+        engine.hidden_fields.follow_real(chains.real);
         draw(
             engine.hidden_fields, chains.visible, chains.hidden, hidden_, chains.beta, streams,
             [=](Index unit, simd::Floats) { return simd::load(hidden_bias + unit); },
@@ -67,23 +72,17 @@ public:
                 terms[chain].gain += own.gain;
                 terms[chain].bend += own.bend;
             });
-        draw_sites(
-            engine.visible_fields, chains.visible, streams,
-            [&](Index chain, Index unit, float field) {
-                const float beta = chains.beta[chain];
-                return beta * field +
-                       (1 - beta) * (visible_.base[unit] + beta * visible_.bend[unit]);
-            },
-            [&](Index chain, Index unit) {
-                terms[chain].gain += engine.visible_fields.field(chain, unit) - visible_.base[unit];
-                terms[chain].bend += visible_.bend[unit];
-            });
+        if (rbm.down().groups.all_binary()) return;
+        const Range block = engine.visible_fields.chains();
+        for (Index chain = block.first; chain < block.first + block.count; ++chain) {
+            draw_others(engine.visible_fields, chains, chain, streams[chain], terms[chain]);
+        }
     }
 
 private:
     struct Layer {
         explicit Layer(Index units)
-            : base(RowVector::Zero(round_up(units, kWordBits))), bend(base) {}
+            : base(RowVector::Zero(round_up(units, kWordBits) + simd::kLanes)), bend(base) {}
 
         RowVector base;
         RowVector bend;
@@ -107,9 +106,10 @@ private:
                 return beta * field(i) +
                        (1 - beta) * (simd::load(base + i) + beta * simd::load(bend + i));
             };
-            const Word states = draw_word(on_path, 1, streams[chain]) & valid_bits(binary, word);
+            const Word valid = valid_bits(binary, word);
+            const Word states = valid == 0 ? 0 : draw_word(on_path, 1, streams[chain]) & valid;
             targets[chain][word] = states;
-            for (Index i = 0; i < kWordBits; i += simd::kLanes) {
+            for (Index i = 0; i < kWordBits && valid != 0; i += simd::kLanes) {
                 gains +=
                     simd::where(states >> i, share(first + i, field(i)) - simd::load(base + i));
                 bends += simd::where(states >> i, simd::load(bend + i));
@@ -120,8 +120,40 @@ private:
         });
     }
 
+    // Draws one chain's other visible units, and adds their terms.
+    void draw_others(LocalFields& fields, Chains& chains, Index chain, VectorStream& stream,
+                     PathTerms& terms) const {
+        const float* row = fields.row(chain);
+        const float* base = visible_.base.data();
+        const float* bend = visible_.bend.data();
+        const float beta = chains.beta[chain];
+        PathTerms own;
+        draw_groups(
+            fields, chains, chain, stream,
+            [=](Index i) {
+                return beta * simd::load(row + i) +
+                       (1 - beta) * (simd::load(base + i) + beta * simd::load(bend + i));
+            },
+            [=](simd::Floats precisions) { return beta * precisions + (1 - beta); },
+            [&](Index unit) {
+                own.gain += row[unit] - base[unit];
+                own.bend += bend[unit];
+            });
+        simd::Floats gains{};
+        simd::Floats bends{};
+        simd::for_each_vector(gaussians_.count, [&](Index i, Index lanes) {
+            const simd::Floats v = simd::load_first(&chains.real(chain, i), lanes);
+            const simd::Floats excess = simd::load_first(&fields.groups().precisions[i], lanes) - 1;
+            gains += v * (simd::load(row + gaussians_.first + i) - 0.5F * excess * v);
+            bends += v * simd::load(bend + gaussians_.first + i);
+        });
+        terms.gain += own.gain + simd::sum(gains);
+        terms.bend += own.bend + simd::sum(bends);
+    }
+
     Layer visible_;
     Layer hidden_;
+    Range gaussians_;
 };
 
 }  // namespace rbm

@@ -13,10 +13,14 @@ namespace rbm {
 
 class RandomScan final : public FlipSampler {
 public:
-    // `site_weights` is proportional to q, visible sites first. A label is one site.
+    // `site_weights` is proportional to q, for the binary, categorical, Gaussian, label and hidden sites in turn.
     RandomScan(ThreadPool& pool, const RBM& rbm, float temperature,
                const std::vector<double>& site_weights, Index updates_per_step)
         : FlipSampler(pool, rbm, temperature),
+          groups_(rbm.groups),
+          label_(rbm.label()),
+          binary_(groups_.binary(rbm.inputs())),
+          visible_sites_(rbm.visible_sites()),
           sites_(site_weights),
           updates_per_step_(updates_per_step) {}
 
@@ -28,28 +32,36 @@ private:
 
     void advance_block(FlipEngine& engine, Chains& chains, Range block, Index steps) override {
         const auto keep = [](Index /*chain*/, Index /*word*/, const auto& /*fields*/) {};
-        engine.hidden_fields.follow(chains.visible, keep);
-        engine.visible_fields.follow(chains.hidden, keep);
-        for (Index chain = block.first; chain < block.first + block.count; ++chain) {
-            ScalarStream stream = streams_[chain];
-            for (Index update = 0; update < steps * updates_per_step_; ++update) {
-                update_site(engine, chains, chain, stream);
+        // Sums of floats drift, so theirs start anew at each step.
+        const Index stretch = groups_.gaussians.count > 0 ? 1 : steps;
+        for (Index done = 0; done < steps; done += stretch) {
+            engine.hidden_fields.follow_real(chains.real);
+            engine.hidden_fields.follow(chains.visible, keep);
+            engine.visible_fields.follow(chains.hidden, keep);
+            for (Index chain = block.first; chain < block.first + block.count; ++chain) {
+                ScalarStream stream = streams_[chain];
+                for (Index update = 0; update < stretch * updates_per_step_; ++update) {
+                    update_site(engine, chains, chain, stream);
+                }
+                streams_[chain] = stream;
             }
-            streams_[chain] = stream;
         }
     }
 
     void update_site(FlipEngine& engine, Chains& chains, Index chain, ScalarStream& stream) const {
         const Index site = sites_.draw(stream);
-        const Index binary = engine.visible_fields.binary_units();
-        const Sites& categorical = engine.visible_fields.sites();
-        const Index visible_sites = binary + static_cast<Index>(categorical.size());
-        const bool visible = site < visible_sites;
-        if (visible && site >= binary) {
-            update_categorical(engine, chains, chain, categorical[site - binary], stream);
+        const bool visible = site < visible_sites_;
+        if (visible && site >= binary_) {
+            const Index gaussian = site - binary_ - static_cast<Index>(groups_.sites.size());
+            if (gaussian >= 0 && gaussian < groups_.gaussians.count) {
+                update_gaussian(engine, chains, chain, gaussian, stream);
+            } else {
+                const Range units = gaussian < 0 ? groups_.sites[site - binary_] : label_[0];
+                update_categorical(engine, chains, chain, units, stream);
+            }
             return;
         }
-        const Index unit = visible ? site : site - visible_sites;
+        const Index unit = visible ? site : site - visible_sites_;
         BitRows& layer = visible ? chains.visible : chains.hidden;
         const LocalFields& own = visible ? engine.visible_fields : engine.hidden_fields;
         LocalFields& other = visible ? engine.hidden_fields : engine.visible_fields;
@@ -60,11 +72,22 @@ private:
         other.follow_flip(chain, unit);
     }
 
+    void update_gaussian(FlipEngine& engine, Chains& chains, Index chain, Index number,
+                         ScalarStream& stream) const {
+        const float precision = groups_.precisions[number];
+        const float field = engine.visible_fields.field(chain, groups_.gaussians.first + number);
+        const float value = field / precision + static_cast<float>(stream.normal_pair()[0]) /
+                                                    std::sqrt(chains.beta[chain] * precision);
+        engine.hidden_fields.follow_change(chain, number, value - chains.real(chain, number));
+        chains.real(chain, number) = value;
+    }
+
     static void update_categorical(FlipEngine& engine, Chains& chains, Index chain, Range site,
                                    ScalarStream& stream) {
-        const float* probabilities = engine.visible_fields.softmax_of(
-            chain, site, [&](Index /*unit*/, float field) { return chains.beta[chain] * field; });
-        const Index on = site.first + pick_unit(probabilities, site.count, stream.uniform());
+        const float* row = engine.visible_fields.row(chain, site);
+        const Index on = draw_site(
+            site, [&](Index unit) { return chains.beta[chain] * simd::load(row + unit); },
+            static_cast<float>(stream.uniform()), engine.visible_fields.scratch());
         for (Index unit = site.first; unit < site.first + site.count; ++unit) {
             if (chains.visible.test(chain, unit) == (unit == on)) continue;
             chains.visible.flip(chain, unit);
@@ -72,6 +95,10 @@ private:
         }
     }
 
+    UnitGroups groups_;
+    Sites label_;
+    Index binary_;
+    Index visible_sites_;
     AliasTable sites_;
     Index updates_per_step_;
     ChainStreams<ScalarStream> streams_;

@@ -22,7 +22,7 @@ public:
     // How many copies of the machine a step of one chain sweeps.
     [[nodiscard]] virtual Index replicas() const { return 1; }
 
-    // The layers of each chain: 0s and 1s, or probabilities for a sampler that passes those.
+    // The layers of each chain: states, or probabilities for a sampler that passes those.
     [[nodiscard]] virtual Matrix visible() const = 0;
     [[nodiscard]] virtual Matrix hidden() const = 0;
 };

@@ -27,6 +27,7 @@ struct SamplerSettings {
 struct Trace {
     Matrix energies;  // (steps, chains), at temperature 1
     Matrix sums;      // (chains, sites): of each unit's states, visible units first
+    Matrix squares;   // the same of their squares
 };
 
 class StackSampler {
@@ -44,13 +45,13 @@ public:
     [[nodiscard]] Index inputs() const { return stack_.inputs(); }
     [[nodiscard]] const Sampler& top() const { return *top_; }
 
-    // Starts batch number `batch` of chains: each unit is on with the probability in `rows`.
+    // Starts batch number `batch` of chains: each unit is on with the probability in `rows`, or if it is Gaussian has the value there.
     // What is seen later holds for the chains of `share` alone.
     void start(Matrix rows, Index batch, Share share = {}) {
         key_ = seed_ / batch;
         chains_ = rows.rows();
         steps_ = 0;
-        draw_states(rows, key_ / Purpose::kStart);
+        stack_[0].groups.draw_discrete(rows, key_ / Purpose::kStart);
         top_->start(stack_.pass_to_top(pool_, std::move(rows), pass(key_ / Purpose::kUpwardPass)),
                     key_ / Purpose::kChain, share);
     }
@@ -64,7 +65,8 @@ public:
     Trace trace(Index steps) {
         const RBM& rbm = stack_[below_];
         Trace trace{Matrix(steps, chains_),
-                    Matrix::Zero(chains_, rbm.visible_units() + rbm.hidden_units())};
+                    Matrix::Zero(chains_, rbm.visible_units() + rbm.hidden_units()), {}};
+        trace.squares = trace.sums;
         for (Index step = 0; step < steps; ++step) {
             advance(1);
             const Matrix visible = top_->visible();
@@ -72,11 +74,13 @@ public:
             trace.energies.row(step) = rbm.energy(pool_, visible, hidden);
             trace.sums.leftCols(visible.cols()) += visible;
             trace.sums.rightCols(hidden.cols()) += hidden;
+            trace.squares.leftCols(visible.cols()) += visible.cwiseAbs2();
+            trace.squares.rightCols(hidden.cols()) += hidden;
         }
         return trace;
     }
 
-    // The visible probabilities. Looking changes nothing. Looks of one number pass down with the
+    // The visible means. Looking changes nothing. Looks of one number pass down with the
     // same random numbers, so the frames of an animation can differ only as the chains do.
     Matrix probabilities(Index look) {
         Matrix top = top_inputs();
@@ -91,7 +95,7 @@ public:
     Matrix states(Index look) {
         if (below_ == 0 && exact_) return top_inputs();
         Matrix rows = probabilities(look);
-        draw_states(rows, key_ / Purpose::kLastDraw / look);
+        stack_[0].groups.draw(rows, key_ / Purpose::kLastDraw / look);
         return rows;
     }
 

@@ -14,8 +14,7 @@ public:
     TemperingSampler(ThreadPool& pool, const RBM& rbm, float temperature, RowVector base_rates,
                      Key key)
         : pool_(pool),
-          rbm_{rbm.weights / temperature, rbm.visible_bias / temperature,
-               rbm.hidden_bias / temperature, rbm.classes},
+          rbm_(rbm.at(temperature)),
           base_rates_(std::move(base_rates)),
           rounded_(rbm),
           engines_(pool.per_worker([&] {
@@ -27,7 +26,7 @@ public:
 
     void start(Matrix visible, Key key, Share share) override {
         chains_ = Chains::from_visible(pool_, rbm_, visible, key / Purpose::kStart, 1);
-        ladders_ = Ladders(chains_);
+        ladders_ = Ladders(rbm_, chains_);
         if (!betas_.empty()) ladders_.set_betas(betas_);
         tempering_ =
             std::make_unique<Tempering>(rbm_, base_rates_, chains_.count(), ladders_.rungs());
@@ -49,7 +48,7 @@ public:
     }
 
     [[nodiscard]] Index replicas() const override { return ladders_.rungs(); }
-    [[nodiscard]] Matrix visible() const override { return chains_.visible.as_matrix(); }
+    [[nodiscard]] Matrix visible() const override { return chains_.visible_states(); }
     [[nodiscard]] Matrix hidden() const override { return chains_.hidden.as_matrix(); }
 
 private:
@@ -60,7 +59,7 @@ private:
     // Large moves find the scale, and smaller ones then average out the noise.
     void set_rungs(Key key) {
         Matrix noise = Matrix::Constant(kTrialLadders, rbm_.visible_units(), 0.5F);
-        draw_states(noise, key / Purpose::kLastDraw);
+        rbm_.visible_groups().draw_discrete(noise, key / Purpose::kLastDraw);
         start(std::move(noise), key, Share());
         for (Index round = 0; round < kRounds; ++round) {
             advance(kStepsPerRound);

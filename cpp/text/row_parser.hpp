@@ -3,12 +3,15 @@
 
 #include <optional>
 #include <string>
+#include <unordered_map>
 #include <utility>
 #include <vector>
 
 #include "text/records.hpp"
 
 namespace rbm {
+
+constexpr double kWordUnit = 0x1p960;
 
 struct TableLayout {
     Dialect dialect;
@@ -18,6 +21,7 @@ struct TableLayout {
     std::vector<Spelling> spellings;  // that values may have
     std::vector<std::string> header;  // skipped where it comes again, as in joined files
     bool hash_starts_names;           // a line such as `#7,0,1` is a row
+    bool takes_words;                 // any value that is no number is a category's name
 };
 
 enum class Fault : std::uint8_t { kRagged, kStray, kRowOrComment };
@@ -33,6 +37,8 @@ struct ParsedRows {
     std::vector<double> values;
     std::vector<Index> lines;
     std::vector<std::string> identifiers;  // row after row
+    // Each different word. In `values`, the n-th from 1 is -n * kWordUnit, far below any number.
+    std::vector<std::string> words;
     Index comments = 0;
     Index blanks = 0;
     Index headers = 0;
@@ -53,16 +59,25 @@ public:
         ParsedRows rows;
         rows.values.reserve(text.size() / 2);
         Records records(text, layout_.dialect, first_line, last);
-        while (!rows.bad_row && records.next()) add(records, rows);
+        Lexicon lexicon;
+        while (!rows.bad_row && records.next()) add(records, rows, lexicon);
         rows.bytes_read = records.offset();
         rows.next_line = records.line();
         return rows;
     }
 
 private:
+    using Lexicon = std::unordered_map<std::string_view, double>;
+
+    // As a number, a code such as 007 would lose its zeros.
+    static bool is_word(std::string_view text, Spelling spelling) {
+        return spelling == Spelling::kText || spelling >= Spelling::kFalseTrue ||
+               (text.size() > 1 && text[0] == '0' && std::all_of(text.begin(), text.end(), is_digit));
+    }
+
     static unsigned bit(Spelling spelling) { return 1U << static_cast<unsigned>(spelling); }
 
-    void add(const Records& record, ParsedRows& rows) const {
+    void add(const Records& record, ParsedRows& rows, Lexicon& lexicon) const {
         const auto& cells = record.cells();
         const auto fail = [&](Fault fault, Index cell, std::string_view text) {
             rows.bad_row = BadRow{fault, record.line(), cell, std::string(text)};
@@ -83,6 +98,13 @@ private:
             double* value = &rows.values[first];
             for (const Index position : layout_.values) {
                 const Cell cell = read_cell(cells[position]);
+                if (layout_.takes_words && is_word(cells[position], cell.spelling)) {
+                    const auto [entry, is_new] = lexicon.try_emplace(
+                        cells[position], -kWordUnit * static_cast<double>(lexicon.size() + 1));
+                    if (is_new) rows.words.push_back(record.unquoted(cells[position]));
+                    *value++ = entry->second;
+                    continue;
+                }
                 if ((allowed_ & bit(cell.spelling)) == 0) {
                     fail(Fault::kStray, position, cells[position]);
                     rows.values.resize(first);

@@ -6,6 +6,7 @@
 // 0 would be a signal.
 #pragma once
 
+#include <optional>
 #include <vector>
 
 #include "training/dataset.hpp"
@@ -24,6 +25,7 @@ public:
           batch_(shuffler_.largest_batch(), data.width),
           step_(pool, state.stack.widest(), shuffler_.largest_batch()) {
         unroll(state);
+        if (data.has_gaps) filling_.emplace(pool, state.stack[0], recipe, shuffler_.largest_batch());
         for (const TunedLayer& layer : state.classifier) {
             outputs_.emplace_back(shuffler_.largest_batch(), layer.bias.size());
         }
@@ -35,6 +37,7 @@ public:
         batch_.size = 0;
         shuffler_.append(state.update, batch_);
         batch_.unpack();
+        if (filling_) filling_->fill(batch_, state.key(recipe_.seed, Purpose::kBatch));
         forward(state);
 
         const MachineRecipe& recipe = recipe_.of_stage(state.stage);
@@ -133,6 +136,7 @@ private:
     Shuffler shuffler_;
     Batch batch_;
     DeltaStep step_;
+    std::optional<GapFilling> filling_;
     // For each layer: what it puts out, the slope of that in its fields, and the objective's.
     std::vector<Matrix> outputs_;
     std::vector<Matrix> slopes_;

@@ -1,4 +1,4 @@
-// One mini-batch, as bits for the flip engine or as values in [0, 1] for the dense one.
+// One mini-batch, as bits for the flip engine or as values for the dense one.
 #pragma once
 
 #include <vector>

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "training/correlations.hpp"
+#include "training/gaussian_step.hpp"
 #include "training/rms_prop.hpp"
 #include "training/state.hpp"
 
@@ -28,7 +29,10 @@ public:
         pool_.for_each(hidden_shifts_.rows(), [&](Index word, Index worker) {
             correlations_.gradient(word, state.visible_offsets, state.hidden_offsets,
                                    bands_[worker]);
+            const Range units = fixed_share(rbm.visible_units(), kWordBits, word);
+            enter_deviations(state, units, bands_[worker]);
             step_band(state, optimiser, recipe.weight_decay, word, bands_[worker]);
+            leave_deviations(state, optimiser, units, bands_[worker]);
         });
         step_biases(optimiser, correlations_.hidden_bias_gradient().data(), {0, rbm.hidden_units()},
                     state, &RBM::hidden_bias);

@@ -6,13 +6,14 @@
 //
 // Each row's p is stored with its weight in that difference, q = p / rows or -p / chains. Because v
 // is binary, row i of G is then the sum of q over the rows in which unit i is on, less
-// mu_i sum(q) + (<v_i>_data - <v_i>_chains) lambda. No product is needed.
+// mu_i sum(q) + (<v_i>_data - <v_i>_chains) lambda. Only grey levels and Gaussian units need a product.
 #pragma once
 
 #include <array>
 
 #include "compute/row_sums.hpp"
 #include "compute/simd/transpose.hpp"
+#include "sampling/chains.hpp"
 #include "training/batch.hpp"
 
 namespace rbm {
@@ -22,11 +23,13 @@ struct GradientBand {
     GradientBand(Index hidden, Index most_rows)
         : weights(kWordBits, round_up(hidden, kWordBits)),
           visible_bias(kWordBits),
+          squares(kWordBits),
           rows_on(kWordBits, most_rows),
           sums(kWordBits, most_rows) {}
 
     Matrix weights;
     RowVector visible_bias;
+    RowVector squares;  // of a Gaussian unit: the data's mean less the chains'
     BitRows rows_on;  // for each unit, the rows in which it is on
     RowSums sums;
 };
@@ -39,21 +42,22 @@ struct LabelSums {
 
 class Correlations {
 public:
-    Correlations(Index hidden, Index most_chains, Index largest_batch)
-        : hidden_(hidden),
+    Correlations(const RBM& rbm, Index most_chains, Index largest_batch)
+        : hidden_(rbm.hidden_units()),
           most_rows_(most_chains + largest_batch),
-          memory_(Tiles<float>::bytes(most_rows_, hidden)),
-          weighted_(memory_.as<float>(), most_rows_, hidden),
-          data_mean_(round_up(hidden, kWordBits)),
+          memory_(Tiles<float>::bytes(most_rows_, hidden_)),
+          weighted_(memory_.as<float>(), most_rows_, hidden_),
+          data_mean_(round_up(hidden_, kWordBits)),
           difference_(data_mean_.size()),
-          data_hidden_(largest_batch, hidden) {
+          data_hidden_(largest_batch, hidden_),
+          chain_hidden_(rbm.groups.gaussians.count > 0 ? most_chains : 0, data_mean_.size()) {
         weighted_.write_zero_rows();
     }
 
     [[nodiscard]] GradientBand make_band() const { return {hidden_, most_rows_}; }
 
     // Starts an update. The chains' rows are stored first, then the batch's.
-    void begin(const BitRows& chain_states, Index chains, const Batch& batch) {
+    void begin(const Chains& chain_states, Index chains, const Batch& batch) {
         chain_states_ = &chain_states;
         chains_ = chains;
         batch_ = &batch;
@@ -102,6 +106,10 @@ public:
             const PanelRow data = sum_of(chains_, rows());
             data_mean_.segment<kWidth>(panel * kWidth) = data;
             difference_.segment<kWidth>(panel * kWidth) = data + sum_of(0, chains_);
+            for (Index row = 0; row < std::min(chains_, chain_hidden_.rows()); ++row) {
+                chain_hidden_.row(row).segment<kWidth>(panel * kWidth) =
+                    PanelRow::Map(weighted_.at(row, panel * kWidth));
+            }
         });
     }
 
@@ -150,9 +158,29 @@ public:
         add_product(band.weights.topLeftCorner(units.count, hidden_), data_weight(),
                     batch_->buffer.block(0, units.first, batch_->size, units.count).transpose(),
                     data_hidden_.topRows(batch_->size));
+        add_real_chains(units, lambda, band);
     }
 
 private:
+    // So far the chains' Gaussian units have counted as off.
+    void add_real_chains(Range units, const RowVector& lambda, GradientBand& band) const {
+        const Range own = overlap(units, chain_states_->gaussians);
+        if (own.count == 0) return;
+        const auto states =
+            chain_states_->real.block(0, own.first - chain_states_->gaussians.first, chains_, own.count);
+        const Index first = own.first - units.first;
+        add_product(band.weights.block(first, 0, own.count, hidden_), 1, states.transpose(),
+                    chain_hidden_.topLeftCorner(chains_, hidden_));
+        for (Index i = 0; i < own.count; ++i) {
+            const float mean = states.col(i).mean();
+            band.visible_bias[first + i] -= mean;
+            band.weights.row(first + i).head(hidden_) += mean * lambda;
+            band.squares[first + i] =
+                batch_->buffer.col(own.first + i).head(batch_->modelled).cwiseAbs2().mean() -
+                states.col(i).cwiseAbs2().mean();
+        }
+    }
+
     [[nodiscard]] Index rows() const { return chains_ + batch_->size; }
     [[nodiscard]] float data_weight() const { return 1 / static_cast<float>(batch_->modelled); }
 
@@ -175,7 +203,7 @@ private:
             for (Index i = 0; i < share.count; ++i) {
                 const Index row = share.first + i;
                 block[i] =
-                    row < chains_ ? (*chain_states_)[row][word] : batch_->bits[row - chains_][word];
+                    row < chains_ ? chain_states_->visible[row][word] : batch_->bits[row - chains_][word];
             }
             simd::transpose_bits(block);
             for (Index i = 0; i < kWordBits; ++i) rows_on[i][part] = block[i];
@@ -198,8 +226,9 @@ private:
     RowVector data_mean_;
     RowVector difference_;  // sum(q)
     Matrix data_hidden_;
+    Matrix chain_hidden_;  // the chains' q again, where there are Gaussian units
     const LabelSums* label_ = nullptr;
-    const BitRows* chain_states_ = nullptr;
+    const Chains* chain_states_ = nullptr;
     Index chains_ = 0;
     const Batch* batch_ = nullptr;
 };

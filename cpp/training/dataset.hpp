@@ -5,8 +5,7 @@
 #include <optional>
 #include <vector>
 
-#include "training/batch.hpp"
-#include "training/recipe.hpp"
+#include "training/gap_filling.hpp"
 
 namespace rbm {
 
@@ -17,10 +16,13 @@ struct Dataset {
     Index rows;
     Index width;
     const std::uint8_t* packed;  // eight units a byte, lowest bit first, each row in whole bytes
-    const float* levels;         // in place of `packed`: values in [0, 1]
+    const float* levels;         // in place of `packed`: values in [0, 1], or those of Gaussian units
     bool redraw;                 // levels are probabilities, drawn from afresh at each visit
     const RowNumber* chosen = nullptr;  // where the rows are, if they are not all that is stored
     const Label* labels = nullptr;      // of each stored row
+    const float* weights = nullptr;     // of each stored row, if they differ
+    bool has_gaps = false;              // whether some levels are NaN, for missing cells
+    UnitGroups groups{};
 
     [[nodiscard]] Index stored_row(Index number) const {
         return chosen == nullptr ? number : chosen[number];
@@ -49,13 +51,34 @@ private:
     std::vector<RowNumber> chosen_;
 };
 
-// Fills `order` with a random permutation.
-inline void draw_order(std::vector<RowNumber>& order, Key key) {
+inline void shuffle(std::vector<RowNumber>& order, Key key) {
     ScalarStream stream(key);
-    std::iota(order.begin(), order.end(), 0);
     for (auto i = static_cast<Index>(order.size()) - 1; i > 0; --i) {
         std::swap(order[i], order[stream.below(i + 1)]);
     }
+}
+
+// Fills `order` with a random permutation.
+inline void draw_order(std::vector<RowNumber>& order, Key key) {
+    std::iota(order.begin(), order.end(), 0);
+    shuffle(order, key);
+}
+
+// The same for weighted rows, by systematic resampling: each comes as often as its weight asks for,
+// rounded up or down at random.
+inline void draw_weighted_order(std::vector<RowNumber>& order, const Dataset& data, Key key) {
+    const auto weight = [&](Index number) { return data.weights[data.stored_row(number)]; };
+    double total = 0;
+    for (Index number = 0; number < data.rows; ++number) total += weight(number);
+    const double offset = ScalarStream(key / Purpose::kResampling).uniform();
+    Index number = 0;
+    double passed = weight(0);
+    for (Index i = 0; i < data.rows; ++i) {
+        const double point = (static_cast<double>(i) + offset) * total / static_cast<double>(data.rows);
+        while (passed <= point && number + 1 < data.rows) passed += weight(++number);
+        order[i] = static_cast<RowNumber>(number);
+    }
+    shuffle(order, key);
 }
 
 // The batches of an epoch differ by at most one row, so no update rests on a few left-over rows.
@@ -72,7 +95,11 @@ public:
     void append(Index update, Batch& batch) {
         if (update / batches_ != epoch_) {
             epoch_ = update / batches_;
-            draw_order(order_, key_ / epoch_);
+            if (data_.weights == nullptr) {
+                draw_order(order_, key_ / epoch_);
+            } else {
+                draw_weighted_order(order_, data_, key_ / epoch_);
+            }
         }
         const Range share = even_share(data_.rows, batches_, update % batches_);
         batch.binary = data_.packed != nullptr;
@@ -104,10 +131,13 @@ class Batches {
 public:
     // With `teaching`, they are for a machine with a label. Where only some rows have one, each
     // batch then gets a second batch of those, since it might have none of its own.
-    Batches(const Dataset& data, const Recipe& recipe, Index stage, bool teaching)
+    // Missing cells are drawn from `first`, as it is at the time.
+    Batches(ThreadPool& pool, const Dataset& data, const Recipe& recipe, const RBM& first,
+            Index stage, bool teaching)
         : redraw_(data.redraw),
           draws_(Key(recipe.seed) / Purpose::kBatch / stage),
           all_(data, recipe.batch_size, Key(recipe.seed) / Purpose::kShuffle / stage) {
+        if (data.has_gaps) filling_.emplace(pool, first, recipe, 2 * std::min(recipe.batch_size, data.rows));
         if (!teaching) return;
         const Dataset labelled = labelled_.emplace(data).rows();
         if (labelled.rows == data.rows) {
@@ -127,12 +157,18 @@ public:
     [[nodiscard]] Key draws(Index update, Index level) const { return draws_ / update / level; }
 
     void gather(Index update, Batch& batch) {
+        gather_with_gaps(update, batch);
+        if (filling_) filling_->fill(batch, draws(update, 0));
+        if (filling_ && redraw_) batch.draw(draws(update, 0));
+    }
+
+    void gather_with_gaps(Index update, Batch& batch) {
         batch.size = 0;
         all_.append(update, batch);
         batch.modelled = batch.size;
         batch.first_taught = taught_ ? batch.size : 0;
         if (taught_) taught_->append(update, batch);
-        if (!batch.binary && redraw_) batch.draw(draws(update, 0));
+        if (!batch.binary && redraw_ && !filling_) batch.draw(draws(update, 0));
     }
 
 private:
@@ -141,6 +177,7 @@ private:
     Shuffler all_;
     std::optional<LabelledRows> labelled_;
     std::optional<Shuffler> taught_;
+    std::optional<GapFilling> filling_;
 };
 
 }  // namespace rbm

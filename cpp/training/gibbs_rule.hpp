@@ -29,7 +29,7 @@ public:
           engines_(pool.per_worker([&] {
               return FlipEngine(rbm.visible_units(), rbm.hidden_units(), largest_block());
           })),
-          correlations_(rbm.hidden_units(), most_chains_, largest_batch),
+          correlations_(rbm, most_chains_, largest_batch),
           step_(pool, rbm, correlations_) {
         if (rbm.classes > 0) label_phase_.emplace(pool, rbm, recipe.label_weight, largest_batch);
     }
@@ -48,10 +48,11 @@ public:
                              state.key(recipe_.seed, Purpose::kInitialWeights));
         rbm.visible_bias = rbm.fields_for(rates);
         state.mean_squares = RBM::zeros(rbm.visible_units(), rbm.hidden_units());
+        state.mean_squares.groups.precisions.setZero(rbm.groups.gaussians.count);
         state.visible_offsets = rates;
         state.drift = RowVector::Zero(rates.size());
         state.hidden_offsets = RowVector::Constant(rbm.hidden_units(), 0.5F);
-        state.chains = Chains(most_chains_, rbm.visible_units(), rbm.hidden_units());
+        state.chains = Chains(most_chains_, rbm);
         negative_phase_.start(state);
     }
 
@@ -59,7 +60,7 @@ public:
     void take_over(TrainingState& state, Batch& batch) override {
         if (label_phase_) {
             batch.unpack();
-            correlations_.begin(state.chains.visible, chains_for(batch), batch);
+            correlations_.begin(state.chains, chains_for(batch), batch);
             record_labelled(state, batch);
         }
         restart_chains(state, batch);
@@ -72,7 +73,7 @@ public:
     void train_cd(TrainingState& state, Batch& batch) override {
         const Index chains = chains_for(batch);
         rounded_.round(pool_, state.machine());
-        correlations_.begin(state.chains.visible, chains, batch);
+        correlations_.begin(state.chains, chains, batch);
         record_labelled(state, batch);
         if (recipe_.method == Method::kCd ||
             (recipe_.method == Method::kPcd && chains_are_trapped(state, batch))) {
@@ -107,8 +108,8 @@ private:
         const Index inputs = state.stack[state.layer].inputs();
         const auto rates = state.visible_offsets.head(inputs).array();
         const auto fewer = static_cast<float>(std::min(most_chains_, batch.modelled));
-        return state.drift.head(inputs).squaredNorm() >
-               std::max(4 / fewer, 0.03F) * (rates * (1 - rates)).sum();
+        const float variance = (rates * (1 - rates)).sum() + state.machine().groups.precisions.sum();
+        return state.drift.head(inputs).squaredNorm() > std::max(4 / fewer, 0.03F) * variance;
     }
 
     void restart_chains(TrainingState& state, Batch& batch) const {
@@ -116,6 +117,7 @@ private:
         for (Index chain = 0; chain < most_chains_; ++chain) {
             const Index row = chain % batch.modelled;
             state.chains.visible.copy(chain, batch.bits, {row, 1});
+            state.chains.set_real(chain, batch.buffer, row);
             if (label_phase_) state.chains.visible.flip(chain, label_phase_->unit_of(row));
         }
         state.drift.setZero();
@@ -188,6 +190,7 @@ private:
 
     // Those that the engine is attached to.
     void record_chains(FlipEngine& engine, const TrainingState& state) {
+        engine.hidden_fields.follow_real(state.chains.real);
         engine.hidden_fields.follow(state.chains.visible,
                                     [&](Index chain, Index word, const auto& fields) {
                                         correlations_.record_chain(chain, word, fields);

@@ -21,7 +21,7 @@ public:
           stack_(stack),
           data_(data),
           classes_(stack[layer].classes),
-          source_(data, recipe, layer, /*teaching=*/classes_ > 0),
+          source_(pool, data, recipe, stack[0], layer, /*teaching=*/classes_ > 0),
           streams_(largest_batch()),
           blocks_(largest_batch(), pool.size()) {
         for (Index level = 0; level <= layer; ++level) {
@@ -48,20 +48,31 @@ public:
         return batches_.back();
     }
 
-    // The mean of each unit, with half a row of 0s and half of 1s added so that its logit is
+    // The mean of each unit, with one more row spread evenly over its states so that its logit is
     // finite. It is taken over one epoch, or the first 65,536 or so shuffled rows of a longer one.
     RowVector base_rates() {
         constexpr Index kEnoughRows = 1 << 16;
+        const bool is_first = batches_.size() == 1;
+        const UnitGroups groups = is_first ? data_.groups : UnitGroups();
         Eigen::RowVectorXd sums = Eigen::RowVectorXd::Constant(batches_.back().bits.width(), 0.5);
+        for (const Range site : groups.sites) {
+            sums.segment(site.first, site.count).setConstant(1 / static_cast<double>(site.count));
+        }
+        Eigen::RowVectorXd counts = Eigen::RowVectorXd::Ones(sums.size());
         Index rows = 0;
         for (Index i = 0; i < source_.per_epoch() && rows < kEnoughRows; ++i) {
-            Batch& next = batch(i);
+            if (is_first) source_.gather_with_gaps(i, batches_[0]);
+            Batch& next = is_first ? batches_[0] : batch(i);
             next.unpack();
-            for (Index row = 0; row < next.modelled; ++row)
-                sums += next.buffer.row(row).cast<double>();
+            for (Index row = 0; row < next.modelled; ++row) {
+                const auto values = next.buffer.row(row).array();
+                sums.array() += values.isNaN().select(0, values).cast<double>();
+                counts.array() += 1 - values.isNaN().cast<double>();
+            }
             rows += next.modelled;
         }
-        sums /= static_cast<double>(rows + 1);
+        sums.array() /= counts.array();
+        sums.segment(groups.gaussians.first, groups.gaussians.count).setZero();
         if (classes_ > 0) sums.tail(classes_) = class_rates();
         return sums.cast<float>();
     }
@@ -77,7 +88,8 @@ private:
         Eigen::RowVectorXd counts = Eigen::RowVectorXd::Constant(classes_, 0.5);
         for (Index number = 0; number < data_.rows; ++number) {
             const Label label = data_.labels[data_.stored_row(number)];
-            if (label != kNoLabel) counts[label] += 1;
+            if (label == kNoLabel) continue;
+            counts[label] += data_.weights == nullptr ? 1 : data_.weights[data_.stored_row(number)];
         }
         return counts / counts.sum();
     }

@@ -20,7 +20,7 @@ public:
     // Under `tempering`, starts a ladder at each of the state's chains.
     void start(TrainingState& state) {
         if (recipe_.method == Method::kTempering) {
-            state.ladders = Ladders(state.chains);
+            state.ladders = Ladders(state.machine(), state.chains);
             tempering_.emplace(state.machine(), state.base_rates[state.layer], state.chains.count(),
                                state.ladders.rungs());
         }
@@ -28,12 +28,12 @@ public:
     }
 
     void remember(const TrainingState& state) {
-        earlier_chains_ = state.chains.visible;
+        earlier_chains_ = state.chains;
         earlier_ladders_ = state.ladders;
     }
 
     void undo(TrainingState& state) const {
-        state.chains.visible = earlier_chains_;
+        state.chains = earlier_chains_;
         state.ladders = earlier_ladders_;
     }
 
@@ -71,12 +71,15 @@ private:
     void exchange(TrainingState& state, Index chains) {
         const std::uint32_t checksum = checksum_of(state.machine().hidden_bias);
         const auto send = [&](auto* values, Index each) {
+            if (each == 0) return;
             team_.exchange(values, chains, each * static_cast<Index>(sizeof *values), checksum);
         };
         send(state.chains.visible[0], state.chains.visible.words());
+        send(state.chains.real.data(), state.chains.real.cols());
         if (!tempering_) return;
         Ladders& ladders = state.ladders;
         send(ladders.replicas().visible[0], ladders.rungs() * state.chains.visible.words());
+        send(ladders.replicas().real.data(), ladders.rungs() * state.chains.real.cols());
         send(ladders.places().data(), ladders.rungs());
         send(tempering_->refusals().data(), ladders.rungs() - 1);
     }
@@ -97,7 +100,7 @@ private:
     Interruption interruption_;
     ChainStreams<VectorStream> streams_;
     std::optional<Tempering> tempering_;
-    BitRows earlier_chains_;
+    Chains earlier_chains_;
     Ladders earlier_ladders_;
 };
 

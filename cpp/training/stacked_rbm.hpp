@@ -80,13 +80,10 @@ public:
         if (recipe_.tuning == Tuning::kUpDown) recipe_.tuning_stage.weight_decay = decay;
     }
 
-    // The mean difference between rows and their likelier values after a pass up and down the
-    // machine in training.
-    double reconstruction_error(const ConstMatrixView& rows) {
+    // The means of rows after a pass up and down the machine in training.
+    Matrix up_and_down(const ConstMatrixView& rows) {
         const Stack& stack = state_.stack;
-        const Matrix passed =
-            stack.below(pool_, stack.above(pool_, rows, state_.layer), state_.layer);
-        return (rows.array() - (passed.array() > 0.5F).cast<float>()).abs().cast<double>().mean();
+        return stack.below(pool_, stack.above(pool_, rows, state_.layer), state_.layer);
     }
 
 private:
@@ -103,6 +100,7 @@ private:
             machines.push_back(RBM::zeros(visible + classes, machine.hidden_units, classes));
             visible = machine.hidden_units;
         }
+        machines[0].groups = data.groups;
         return Stack(std::move(machines));
     }
 
@@ -137,6 +135,7 @@ private:
         rbm.weights.topRows(start.visible_units()) = start.weights;
         rbm.visible_bias.head(start.visible_units()) = start.visible_bias;
         rbm.hidden_bias = start.hidden_bias;
+        rbm.groups.precisions = start.groups.precisions;
         rule_->take_over(state_, input_->batch(0));
     }
 
@@ -151,8 +150,10 @@ private:
     void check_parameters() {
         const RBM& rbm = state_.machine();
         // A bias may have to offset all of its unit's weights. NaN fails each comparison.
-        const auto within = [](const auto& values, Index weights) {
-            return (values.array().abs() < kLargestWeight * static_cast<float>(weights)).all();
+        const bool has_gaussians = data_.groups.gaussians.count > 0;
+        const float largest = kLargestWeight * (has_gaussians ? std::sqrt(kLargestPrecision) : 1);
+        const auto within = [&](const auto& values, Index weights) {
+            return (values.array().abs() < largest * static_cast<float>(weights)).all();
         };
         bool sound = within(rbm.weights, 1) && within(rbm.visible_bias, rbm.hidden_units() + 1) &&
                      within(rbm.hidden_bias, rbm.visible_units() + 1);

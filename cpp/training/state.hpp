@@ -44,6 +44,7 @@ struct TrainingState {
     Ladders ladders;  // under `tempering`, where the chains are their samples
 
     RBM& machine() { return stack[layer]; }
+    [[nodiscard]] const RBM& machine() const { return stack[layer]; }
 
     [[nodiscard]] Key key(std::uint64_t seed, Purpose purpose) const {
         return Key(seed) / purpose / stage / update;

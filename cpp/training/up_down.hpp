@@ -21,7 +21,7 @@ public:
         : pool_(pool),
           recipe_(recipe),
           below_(state.layer),
-          batches_(data, recipe, state.stage, /*teaching=*/state.machine().classes > 0),
+          batches_(pool, data, recipe, state.stack[0], state.stage, /*teaching=*/state.machine().classes > 0),
           most_rows_(std::max(batches_.largest_batch(), recipe.chains)),
           rule_(pool, recipe, team, state.machine(), batches_.largest_batch()),
           step_(pool, state.stack.widest(), most_rows_) {
@@ -53,10 +53,11 @@ public:
             };
             const auto asleep = [&](Index at) { return units_of(sleep_[at], at, chains); };
             learn(state.generative[level], awake(level + 1), state.base_rates[level + 1],
-                  awake(level), errors_[level], optimiser, recipe_.machines[level].weight_decay);
+                  awake(level), state.stack[level].groups, errors_[level], optimiser,
+                  recipe_.machines[level].weight_decay);
             // Dreams never run out, so there is nothing to overfit.
             learn(state.recognition[level], asleep(level), state.base_rates[level],
-                  asleep(level + 1), errors_[level + 1], optimiser, 0);
+                  asleep(level + 1), {}, errors_[level + 1], optimiser, 0);
         }
     }
 
@@ -85,16 +86,16 @@ private:
         for (Index level = below_ - 1; level >= 0; --level) {
             const MatrixView states = sleep_[level].topRows(chains);
             state.generative[level].carry(pool_, units_of(sleep_[level + 1], level + 1, chains),
-                                          states);
-            draw_states(states, state.key(recipe_.seed, Purpose::kDownwardPass) / level);
+                                          states, state.stack[level].groups);
+            state.stack[level].groups.draw(states, state.key(recipe_.seed, Purpose::kDownwardPass) / level);
         }
     }
 
     // A step up the mean of log P(to | from).
     void learn(TunedLayer& layer, const ConstMatrixView& from, const RowVector& mu,
-               const ConstMatrixView& to, Matrix& errors, const RmsProp& optimiser, float decay) {
+               const ConstMatrixView& to, const UnitGroups& kinds, Matrix& errors, const RmsProp& optimiser, float decay) {
         MatrixView own = errors.topRows(from.rows());
-        layer.carry(pool_, from, own);
+        layer.carry(pool_, from, own, kinds);
         own = to - own;
         step_.apply(layer, from, mu, errors, optimiser, decay);
     }

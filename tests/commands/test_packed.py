@@ -10,7 +10,9 @@ from safetensors.numpy import load_file
 
 from rbmcli._data import packed
 from rbmcli._data.request import ReadingRequest
-from rbmcli._library.validation import hold_out
+from rbmcli._library.run import Run
+from rbmcli._library.splitting import hold_out
+from rbmcli._system.reporter import Reporter
 from support.files import grey_images, save_images
 
 FILES = Path(__file__).parents[1] / "files"
@@ -97,7 +99,7 @@ def test_mapped_rows_are_not_copied_even_to_hold_some_out(rbm, rng):
     rbm("binarize", "a.npy", "--out", "p.safetensors")
     tracemalloc.start()
     try:
-        parts = hold_out(packed.mapped("p.safetensors", ReadingRequest())[1], 0.5, 1)
+        parts = hold_out(packed.mapped("p.safetensors", ReadingRequest())[1], 0.5, None, Run(1, 1, Reporter()))
         assert len({part.fingerprint for part in parts}) == 2
         assert not parts[0].all_alike()
         peak = tracemalloc.get_traced_memory()[1]

@@ -6,6 +6,7 @@ from numpy.testing import assert_allclose
 from scipy.special import softmax
 
 from rbmcli._native import core
+from rbmcli._parameters.machine import Machine
 from support import exact
 from support.driving import chains_of, first_gradient, randomised, sampler, trainer
 from support.statistics import assert_follows, hoeffding
@@ -16,7 +17,7 @@ PARTS = ("layers.0.weights", "layers.0.visible_bias", "layers.0.hidden_bias")
 
 
 def labelled(rng, inputs, classes, hidden, scale=1.0):
-    return (*exact.random_machine(rng, inputs + classes, hidden, scale), classes, None)
+    return Machine(*exact.random_machine(rng, inputs + classes, hidden, scale), classes)
 
 
 def test_label_probabilities_free_energy_and_features_match_enumeration(rng):
@@ -61,7 +62,7 @@ def test_chains_with_a_free_label_follow_the_joint_distribution(seed, kind, temp
 
 def test_a_label_that_lies_across_words_is_drawn_by_its_softmax(rng, seed):
     bias = rng.normal(0, 1, 160).astype(np.float32)
-    machine = (np.zeros((160, 2), np.float32), bias, np.zeros(2, np.float32), 100, None)
+    machine = Machine(np.zeros((160, 2), np.float32), bias, np.zeros(2, np.float32), 100)
     chains = sampler([machine], "GIBBS", np.zeros((20_000, 60)), seed)
     chains.advance(1)
     label = chains.top_states()[0][:, 60:]

@@ -25,7 +25,7 @@ def prepare(*blocks, visible=None, **asked):
         blocks, PreprocessingRequest(**asked), visible, listener
     )
     data = RowSet.collect(
-        Converter(preprocessing, listener, False).rows(again), preprocessing.width
+        Converter(preprocessing, listener, False).rows(again), preprocessing.groups
     )
     return preprocessing, data.levels(), listener.warnings
 

@@ -30,6 +30,7 @@ from rbmcli._data.row_set import RowSet
 from rbmcli._data.shape import Shape
 from rbmcli._data.sources import Sources
 from rbmcli._data.tables.names import write_name
+from rbmcli._parameters.groups import UnitGroups
 from rbmcli._system.errors import RbmError
 from rbmcli._system.reporter import Reporter
 from support.tables import write_table
@@ -58,7 +59,7 @@ def read(path, choice):
         sources = Sources([path], Reading.without_model(request, use, None), quiet)
         preprocessing, blocks = decide_from_all(sources, use, None, quiet)
         rows = Converter(preprocessing, quiet, from_model=False).rows(blocks)
-        RowSet.collect(rows, preprocessing.width)
+        RowSet.collect(rows, preprocessing.groups)
         return
     sources = Sources([path], use.reading(request, missing_cells=True), quiet)
     for rows in Converter(use, quiet, from_model=True).rows(sources):
@@ -81,7 +82,7 @@ def examples():
             other.writestr(name, content)
     idx = b"\0\0\x08\x02\0\0\0\x02\0\0\0\x04" + bytes([0, 1] * 4)
     files = [file.getvalue()[:4096] for file in (array, columns, named, tar, zipped)]
-    fingerprint = RowSet(np.uint8([[1], [6]]), 4).fingerprint
+    fingerprint = RowSet(np.uint8([[1], [6]]), UnitGroups(4)).fingerprint
     files.append(packed.Header(USES[3], 2, fingerprint).to_bytes() + b"\1\6")
     return [*tables, *[*files, idx, gzip.compress(idx)] * 10]
 

@@ -22,7 +22,7 @@ def numbers(states):
 
 
 def mirrored(machine):
-    weights, visible_bias, hidden_bias = machine
+    weights, visible_bias, hidden_bias = machine[:3]
     return weights.T, hidden_bias, visible_bias
 
 

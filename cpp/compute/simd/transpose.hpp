@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <utility>
 
-#include "compute/simd/vector_types.hpp"
+#include "compute/simd/lanes.hpp"
 
 namespace rbm::simd {
 
@@ -13,12 +13,7 @@ namespace rbm::simd {
 template <std::size_t Half, class V, std::size_t... Lane>
 V interleave(V a, V b, std::index_sequence<Lane...> /*lanes*/) {
     constexpr std::size_t kCount = sizeof...(Lane);
-#ifdef __clang__
-    return __builtin_shufflevector(a, b, (Half + Lane / 2 + Lane % 2 * kCount)...);
-#else
-    using Positions = decltype(a < b);
-    return __builtin_shuffle(a, b, Positions{(Half + Lane / 2 + Lane % 2 * kCount)...});
-#endif
+    return shuffle<(Half + Lane / 2 + Lane % 2 * kCount)...>(a, b);
 }
 
 // The side of the block that transpose_block handles.

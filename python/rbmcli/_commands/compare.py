@@ -7,6 +7,7 @@ import click
 from rbmcli._commands import options
 from rbmcli._commands.console import Console
 from rbmcli._data.request import ReadingRequest
+from rbmcli._library.requests import ComparisonRequest
 
 
 @click.command()
@@ -16,6 +17,7 @@ from rbmcli._data.request import ReadingRequest
     "--model", "-m", type=options.PATH, help="Read both as this model does.  [default: by REAL]"
 )
 @options.plot("the comparison")
+@options.kinds()
 @options.reading()
 @options.threads
 @options.json
@@ -34,7 +36,7 @@ def compare(**given: Any) -> None:
     report = comparison_job.compare(
         (given["real"], given["generated"]),
         options.gather(ReadingRequest, given),
-        given["model"],
+        options.gather(ComparisonRequest, given),
         options.side_output(given, "plot", options.PLOT_FORMATS),
         Run.settle(None, given["threads"], Console(given["quiet"])),
     )

@@ -7,7 +7,7 @@ import click
 from rbmcli._commands import options
 from rbmcli._commands.console import Console
 from rbmcli._commands.value_types import COUNT
-from rbmcli._library.requests import DEFAULT_KERNELS
+from rbmcli._library.requests import DEFAULT_KERNELS, DEFAULT_LOGOS
 
 _FORMATS = ("png", "npy", "csv")
 
@@ -18,7 +18,7 @@ _FORMATS = ("png", "npy", "csv")
 @click.option(
     "--count",
     type=COUNT,
-    help=f"Units in each panel, strongest first.  [default: {DEFAULT_KERNELS}]",
+    help=f"Units in each panel, strongest first.  [default: {DEFAULT_KERNELS}; {DEFAULT_LOGOS} logos]",
 )
 @options.row_shape()
 @options.output("kernels.png", _FORMATS)
@@ -28,7 +28,7 @@ def kernels(**given: Any) -> None:
     """Draw what the hidden units respond to.
 
     A picture has one panel for each of W0, W0 W1, ... up to --depth. .npy and .csv hold the product
-    at that depth, as (visible, hidden).
+    at that depth, as (visible, hidden). A model of an alignment is drawn as sequence logos.
 
     \b
       rbm kernels --depth 3

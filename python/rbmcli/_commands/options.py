@@ -13,6 +13,7 @@ from rbmcli._commands.value_types import (
     LARGEST_FLOAT,
     DelimiterType,
     FormatType,
+    Identity,
     Number,
     PathType,
     ShapeType,
@@ -20,6 +21,7 @@ from rbmcli._commands.value_types import (
 from rbmcli._data import request as defaults
 from rbmcli._data.request import PreprocessingRequest
 from rbmcli._library.requests import (
+    DEFAULT_IDENTITY,
     DEFAULT_MODEL,
     PARTITION_METHODS,
     SAMPLERS,
@@ -147,7 +149,7 @@ def partition() -> Callable[[Function], Function]:
             type=click.Choice(PARTITION_METHODS),
             default=PartitionRequest.method,
             show_default=True,
-            help="For log Z. auto sums exactly where a layer has up to 25 units, else anneals.",
+            help="For log Z. auto sums exactly where a layer has up to 2^25 states, else anneals.",
         ),
         click.option(
             "--chains",
@@ -158,6 +160,28 @@ def partition() -> Callable[[Function], Function]:
             "--steps",
             type=COUNT,
             help="For AIS: the temperatures on the way.  [default: by the model's size and ease]",
+        ),
+    )
+
+
+def alphabet(more: str) -> Callable[[Function], Function]:
+    choices = click.Choice(list(defaults.ALPHABETS), case_sensitive=False)
+    return click.option("--alphabet", type=choices, help=f"Of an alignment.  {more}")
+
+
+def kinds() -> Callable[[Function], Function]:
+    return together(
+        click.option(
+            "--units",
+            type=click.Choice(defaults.UNITS),
+            help="The kind of the visible units; mixed decides for each column.  "
+            "[default: binary; categorical for an alignment]",
+        ),
+        click.option(
+            "--reweight",
+            type=Identity(),
+            help="Rows that are more identical than this share their weight.  "
+            f"[default: {DEFAULT_IDENTITY} for an alignment, else none]",
         ),
     )
 
@@ -189,6 +213,7 @@ def reading() -> Callable[[Function], Function]:
             metavar="LIST",
             help="The columns to read, by name or as for cut: 3-10,12,20-.  [default: all]",
         ),
+        alphabet("[default: by the letters]"),
     )
 
 
@@ -250,7 +275,7 @@ def preprocessing_request(method: str, given: dict[str, Any]) -> PreprocessingRe
     check_row_shape(given)
     if given["window"] is not None and given["window"] % 2 == 0:
         raise UsageError(f"--window is {given['window']}, but it must be odd, to have a centre.")
-    return gather(PreprocessingRequest, given | {"method": method})
+    return gather(PreprocessingRequest, {"units": None} | given | {"method": method})
 
 
 def gather(request: type[Request], given: dict[str, Any]) -> Request:

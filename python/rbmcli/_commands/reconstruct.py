@@ -8,7 +8,7 @@ from rbmcli._commands import options, rows
 from rbmcli._commands.value_types import COUNT
 from rbmcli._library.requests import DEFAULT_FILLING_STEPS, ReconstructionRequest
 
-_FORMATS = ("csv", "npy", "png")
+_FORMATS = ("csv", "npy", "fasta", "png")
 
 
 @click.command()

@@ -10,7 +10,7 @@ from rbmcli._commands.value_types import COUNT, COUNT_OR_ZERO, Number
 from rbmcli._data.request import ReadingRequest
 from rbmcli._library.requests import DEFAULT_COUNT, DEFAULT_DENSITY, SamplingRequest
 
-_FORMATS = ("csv", "npy", "png", "gif", "webp")
+_FORMATS = ("csv", "npy", "fasta", "png", "gif", "webp")
 
 
 @click.command(context_settings={"show_default": True})
@@ -56,8 +56,8 @@ _FORMATS = ("csv", "npy", "png", "gif", "webp")
 def sample(**given: Any) -> None:
     """Run chains from noise and write their states.
 
-    .gif and .webp animate a grid of chains, and .png is the last grid. .npy and .csv get the last
-    states as rows. On a terminal, a few images are drawn in text. With no --label, a picture of a
+    .gif and .webp animate a grid of chains, and .png is the last grid. .npy, .csv and .fasta get
+    the last states as rows. On a terminal, a few images are drawn in text. With no --label, a picture of a
     model with labels has a row for each class.
 
     \b

@@ -35,7 +35,7 @@ _LENGTHS = AutoList(COUNT_OR_ZERO)
     "--layers",
     type=AutoList(COUNT),
     default=f"auto,{RecipeRequest.hidden[0]}",
-    help="The visible units, then each hidden layer. auto is the data's width.",
+    help="The visible sites, then each hidden layer. auto is the data's width.",
 )
 @click.option(
     "--method",
@@ -108,6 +108,7 @@ _LENGTHS = AutoList(COUNT_OR_ZERO)
     callback=config.read_defaults,
     help="A TOML file of these options; the command line wins. See `rbm info --recipe`.",
 )
+@options.kinds()
 @click.option(
     "--binarize",
     type=click.Choice((*BINARIZATIONS, "none")),
@@ -146,13 +147,14 @@ _LENGTHS = AutoList(COUNT_OR_ZERO)
 def train(**given: Any) -> None:
     """Train one machine, or a stack of them.
 
-    DATA is images, arrays or tables, in files, folders or archives; - or a pipe is standard input.
-    file:name chooses one of several arrays.
+    DATA is images, arrays, tables or alignments, in files, folders or archives; - or a pipe is
+    standard input. file:name chooses one of several arrays.
     --epochs, --updates, --lr and --weight-decay take one value, or one for each machine.
 
     \b
       rbm train faces/ --layers 4096,529,361,225 --k 13
       rbm train photos/ --label-folders --fine-tune backprop
+      rbm train survey.csv --units mixed
     """
     from rbmcli._library.run import Run
     from rbmcli._library.training_job import train_to_file

@@ -12,6 +12,10 @@ from rbmcli._data.shape import Shape
 
 # Far above any real use, and low enough that products of two stay within 64 bits.
 LARGEST_COUNT = 2**31 - 1
+_FORMAT_NAMES = {
+    **dict.fromkeys(("csv", "tsv"), "table"),
+    **dict.fromkeys(("fasta", "a2m", "a3m", "stockholm"), "alignment"),
+}
 _DELIMITER_NAMES = {
     "none": "",
     "tab": "\t",
@@ -63,6 +67,17 @@ class Auto(click.ParamType[float | None]):
         return None if value == "auto" else self._item.convert(value, param, ctx)
 
 
+class Identity(click.ParamType[float]):
+    """A share of equal cells, or `none`, which becomes 0."""
+
+    name = "x|none"
+
+    def convert(
+        self, value: Any, param: click.Parameter | None, ctx: click.Context | None
+    ) -> float:
+        return 0 if value == "none" else Number(0.01, 1).convert(value, param, ctx)
+
+
 class AutoList(click.ParamType[tuple[float | None, ...]]):
     """Such values with commas between them."""
 
@@ -95,7 +110,7 @@ class FormatType(click.Choice[str]):
         super().__init__(INPUT_FORMATS)
 
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> str:
-        return super().convert("table" if value in ("csv", "tsv") else value, param, ctx)
+        return super().convert(_FORMAT_NAMES.get(value, value), param, ctx)
 
 
 class DelimiterType(click.ParamType[str]):

@@ -14,6 +14,8 @@ Units = NDArray[np.uint8 | np.float32]  # either
 
 # Data with two values, which is only recoded.
 TWO_VALUED = "two-valued"
+# Data whose columns each have a kind of unit.
+BY_COLUMN = "by-column"
 _SAUVOLA_K = 0.2
 
 

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rbmcli._data.columns import Columns
+from rbmcli._data.lexicon import Lexicon
 from rbmcli._data.preprocessing import Preprocessing
 from rbmcli._system.errors import RbmError
 
@@ -33,6 +34,9 @@ class Block:
     words: tuple[str, str] | None = None  # that stood for 0 and 1 in a table
     continues: bool = False  # the source of the block before
     made_by: Preprocessing | None = None  # of packed rows, which are states already
+    lexicon: Lexicon | None = None  # of a table whose text may be values
+    is_alignment: bool = False
+    alphabet: str | None = None  # of that, if the user gave it
 
     @classmethod
     def of_pictures(
@@ -85,19 +89,25 @@ class Block:
         count = self.columns.count if self.columns else self.values.shape[1]
         return f" Choose them with --columns, or give --id-columns {count - width}."
 
+    def column_name(self, value: int) -> str:
+        """Of a table, by its place among the values."""
+        columns = self.columns or Columns(self.values.shape[1], range(self.values.shape[1]))
+        return columns.describe(columns.values[value])
+
     def bad_cell(self, bad: NDArray[np.bool_], problem: str) -> RbmError:
         """An error that names the first of the cells that `bad` marks."""
         row, *within = map(int, np.unravel_index(bad.argmax(), bad.shape))
         where = [f"{axis} {at + 1}" for axis, at in zip(("row", "column"), within, strict=False)]
         if self.is_table:
-            columns = self.columns or Columns(bad.shape[1], range(bad.shape[1]))
-            where = [columns.describe(columns.values[within[0]])]
+            where = [self.column_name(within[0])]
         unit = "line" if self.is_text else "row" if self.is_table else "image"
         place = (
             self.names[row] if self.is_pictures else f"{self.source}, {unit} {self.numbers[row]}"
         )
         value = self.values[row, *within]
         found = "a missing cell" if np.isnan(value) else str(value).removesuffix(".0")
+        if self.lexicon is not None and isinstance(word := self.lexicon.meaning(float(value)), str):
+            found = repr(word[:40])
         return RbmError(f"{', '.join([place, *where])}: found {found}, but {problem}")
 
 

@@ -7,9 +7,11 @@ from typing import TypeVar
 import numpy as np
 
 from rbmcli._data import request as defaults
-from rbmcli._data.binarization import TWO_VALUED, Binarization
+from rbmcli._data.alphabets import likeliest_alphabet
+from rbmcli._data.binarization import BY_COLUMN, TWO_VALUED, Binarization
 from rbmcli._data.block import Block
 from rbmcli._data.coding import USUAL, ZERO_ONE, Coding, coding_of
+from rbmcli._data.converting import Converter
 from rbmcli._data.grey import WHITE, usual_white
 from rbmcli._data.layout import Layout, square
 from rbmcli._data.preprocessing import Preprocessing
@@ -17,6 +19,8 @@ from rbmcli._data.request import PreprocessingRequest
 from rbmcli._data.settling import DECIDING_BYTES
 from rbmcli._data.shape import Shape
 from rbmcli._data.survey import Survey
+from rbmcli._data.variable_survey import decide_variables
+from rbmcli._data.variables import Variables
 from rbmcli._system.errors import RbmError, UsageError
 from rbmcli._system.reporter import Reporter
 
@@ -33,6 +37,11 @@ def decide(
     """`visible` is the first number of --layers, if there is one."""
     if survey.first_packed is not None:
         return adopt(*survey.first_packed, request, report, visible)
+    if survey.first_alignment is not None:
+        raise UsageError(
+            f"{survey.first_alignment.source}: is an alignment, whose sites are categories and "
+            "cannot be binarised."
+        )
     coding = None if survey.has_pictures else coding_of(survey.values)
     table = survey.first_table
     if survey.shapes:
@@ -40,6 +49,10 @@ def decide(
     else:
         assert table is not None
         settled = _for_tables(table, request, report, visible, coding)
+    return _with_columns(settled, table)
+
+
+def _with_columns(settled: Preprocessing, table: Block | None) -> Preprocessing:
     if table is None or table.columns is None or table.columns.is_plain:
         return settled
     return replace(settled, columns=table.columns)
@@ -80,7 +93,60 @@ def decide_from_all(
         if size > DECIDING_BYTES and len(kept) > 1:
             kept = kept[-1:]
     whole = sum(block.values.nbytes for block in kept) == size
-    return decide(survey, request, report, visible), kept if whole else blocks
+    blocks = kept if whole else blocks
+    if survey.first_alignment is None and request.units in (None, "binary"):
+        return decide(survey, request, report, visible), blocks
+    if options := request.given().keys() - {"units", "size", "shape", "transpose"}:
+        raise UsageError(f"--{min(options)} is for binary units.")
+    if survey.first_packed is not None:
+        raise UsageError(f"{survey.first_packed[1]}: has packed rows, so the units are binary.")
+    if survey.first_alignment is not None:
+        return _for_alignments(survey, survey.first_alignment, request, report, visible), blocks
+    settled = _without_variables(survey, request, report, visible)
+    tables = Converter(settled, Reporter(), from_model=False).as_tables(blocks)
+    variables = decide_variables(tables, request.units or "", settled.layout is not None, report)
+    return _with_columns(replace(settled, variables=variables), survey.first_table), blocks
+
+
+def _for_alignments(
+    survey: Survey,
+    first: Block,
+    request: PreprocessingRequest,
+    report: Reporter,
+    visible: int | None,
+) -> Preprocessing:
+    if request.given() not in ({}, {"units": "categorical"}):
+        raise UsageError(
+            f"{first.source}: is an alignment, whose sites are categorical. Leave out "
+            f"--{next(iter(request.given()))}."
+        )
+    sites = first.values.shape[1]
+    if visible not in (None, sites):
+        raise _mismatch(visible, f"sequences of {sites:,} sites")
+    alphabet = first.alphabet or likeliest_alphabet(survey.letters)
+    report.note(f"an alignment of {sites:,} sites; alphabet: {alphabet}")
+    return _with_columns(Preprocessing.of(Variables.of_alignment(alphabet, sites)), first)
+
+
+def _without_variables(
+    survey: Survey, request: PreprocessingRequest, report: Reporter, visible: int | None
+) -> Preprocessing:
+    """All but what each column is."""
+    rule = Binarization(BY_COLUMN)
+    if not survey.shapes:
+        assert survey.first_table is not None
+        return Preprocessing(_table_width(survey.first_table, request, visible), rule)
+    if request.units != "gaussian":
+        raise UsageError(f"--units {request.units} is for tables. Images take binary or gaussian.")
+    shape = _image_shape(survey, request, visible)
+    scale = _own_scale(survey.extremes) or survey.scales.most_common(1)[0][0]
+    report.note(
+        f"{shape} images, from {scale[0]:g} for black to {scale[1]:g} for white; Gaussian units"
+    )
+    layout = Layout(shape, request.transpose)
+    return Preprocessing(
+        shape.pixels, rule, ZERO_ONE, layout, request.shape, request.size is not None, scale
+    )
 
 
 def takes_as_two_toned(survey: Survey, request: PreprocessingRequest) -> bool:
@@ -96,12 +162,7 @@ def _for_tables(
     visible: int | None,
     coding: Coding | None,
 ) -> Preprocessing:
-    width = table.values.shape[1]
-    if visible not in (None, width):
-        raise _mismatch(visible, f"rows of {width:,} values")
-    if request.size is not None or request.method in ("niblack", "sauvola", "otsu"):
-        option = "--size" if request.size is not None else request.method
-        raise UsageError(f"{option} is for images. If the rows are images, give --shape WxH.")
+    width = _table_width(table, request, visible)
     method = request.method
     if method == "auto":
         method = TWO_VALUED if request.threshold is None else "threshold"
@@ -115,9 +176,19 @@ def _for_tables(
     return Preprocessing(width, binarization, coding or _likeliest_coding(table), words=table.words)
 
 
+def _table_width(table: Block, request: PreprocessingRequest, visible: int | None) -> int:
+    width: int = table.values.shape[1]
+    if visible not in (None, width):
+        raise _mismatch(visible, f"rows of {width:,} values")
+    if request.size is not None or request.method in ("niblack", "sauvola", "otsu"):
+        option = "--size" if request.size is not None else request.method
+        raise UsageError(f"{option} is for images. If the rows are images, give --shape WxH.")
+    return width
+
+
 def _likeliest_coding(table: Block) -> Coding:
     """The first rows' two values if they have nearly no others, else the nearest usual pair."""
-    values, counts = np.unique(table.values, return_counts=True)
+    values, counts = np.unique(table.values[~np.isnan(table.values)], return_counts=True)
     commonest = np.argsort(-counts, kind="stable")[:2]
     if (
         len(values) > 1

@@ -96,8 +96,7 @@ def _parsed(read: Callable[[int], bytes], name: str) -> Header:
             )
         if record.pop("digest") != tensor_file.checksum({}, record) or record["rows"] < 1:
             raise ValueError
-        width = sum(group["count"] for group in record["units"])
-        preprocessing = preprocessing_record.from_record(record, width)
+        preprocessing = preprocessing_record.from_record(record)
         return Header(preprocessing, record["rows"], record["fingerprint"])
     except (AttributeError, KeyError, RecursionError, TypeError, ValueError) as error:
         raise RbmError(f"{name}: is damaged: its header cannot be read.") from error
@@ -149,4 +148,4 @@ def write(output: Output, states: Iterable[Units], preprocessing: Preprocessing)
 
 def _map(file: IO[bytes], start: int, header: Header) -> RowSet:
     rows = np.memmap(file, np.uint8, "r", start, (header.rows, header.row_bytes))
-    return RowSet(np.asarray(rows), header.preprocessing.width)
+    return RowSet(np.asarray(rows), header.preprocessing.groups)

@@ -14,7 +14,9 @@ class Reading:
     widths: tuple[int, ...] = ()  # that a table's rows may have, if that is known
     columns: Columns | None = None  # the model's, or those of the first table read
     any_number: bool = True  # False where a table must hold two values
-    missing_cells: bool = False  # whether they are passed on, as NaN
+    words: frozenset[str] | None = None  # the known names of categories, where text may be one
+    has_gaps: bool = False  # whether missing cells are passed on, as NaN
+    missing_cells: bool = False  # the same, where they are so much expected that a row may be empty
     label_column: str | None = None  # as the user named it
     may_be_stray: bool = False  # found in a folder or an archive, under no telling name
     # How many of a file's rows settle its scale and its coding. None is all, for training.
@@ -25,4 +27,10 @@ class Reading:
         cls, request: ReadingRequest, asked: PreprocessingRequest, deciding_rows: int | None
     ) -> "Reading":
         widths = (asked.shape.pixels,) if asked.shape else ()
-        return cls(request, widths, any_number=asked.takes_any_number, deciding_rows=deciding_rows)
+        return cls(
+            request,
+            widths,
+            any_number=asked.takes_any_number,
+            words=frozenset() if asked.takes_words else None,
+            deciding_rows=deciding_rows,
+        )

@@ -5,7 +5,10 @@ from dataclasses import dataclass, fields
 
 from rbmcli._data.shape import Shape
 
-INPUT_FORMATS = ("table", "image", "npy", "npz", "idx", "mat", "hdf5")
+INPUT_FORMATS = ("table", "image", "npy", "npz", "idx", "mat", "hdf5", "alignment")
+UNITS = ("binary", "categorical", "gaussian", "mixed")
+# In the order of the units, with the gap first.
+ALPHABETS = {"protein": "-ACDEFGHIKLMNPQRSTVWY", "dna": "-ACGT", "rna": "-ACGU"}
 METHODS = ("auto", "niblack", "sauvola", "otsu", "threshold", "sample")
 DEFAULT_WINDOW = 25
 LARGEST_WINDOW = 32767
@@ -24,6 +27,7 @@ class PreprocessingRequest:
     size: Shape | None = None  # what images are resized to
     shape: Shape | None = None  # what the rows of tables are images of
     transpose: bool = False
+    units: str | None = None
 
     def given(self) -> dict[str, object]:
         """The values that are not the default, by the names of `train`'s options."""
@@ -36,7 +40,13 @@ class PreprocessingRequest:
     @property
     def takes_any_number(self) -> bool:
         """Whether a table may hold more than two values."""
-        return self.method != "auto" or self.threshold is not None or self.shape is not None
+        binarises = self.method != "auto" or self.threshold is not None or self.shape is not None
+        return binarises or self.units not in (None, "binary")
+
+    @property
+    def takes_words(self) -> bool:
+        """Whether any text may name a category."""
+        return self.units in ("categorical", "mixed")
 
 
 @dataclass(frozen=True)
@@ -60,3 +70,4 @@ class ReadingRequest:
     header: bool | None = None
     id_columns: int | None = None
     columns: str | None = None
+    alphabet: str | None = None

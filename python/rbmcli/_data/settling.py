@@ -18,7 +18,7 @@ DECIDING_BYTES = 1 << 29
 
 def settle(blocks: Iterable[Block], reading: Reading, remarks: list[str]) -> Iterator[Block]:
     """For the blocks of one file. The first that comes out holds the rows that decide."""
-    rest = _without_empty_rows(blocks, reading.missing_cells, remarks)
+    rest = _without_empty_rows(blocks, reading, remarks)
     if (first := next(rest, None)) is None:
         return
     if first.is_pictures:
@@ -100,9 +100,9 @@ def _on_scale(block: Block, scale: tuple[float, float] | None) -> Block:
 
 
 def _without_empty_rows(
-    blocks: Iterable[Block], missing_cells: bool, remarks: list[str]
+    blocks: Iterable[Block], reading: Reading, remarks: list[str]
 ) -> Iterator[Block]:
-    """Where missing cells are passed on, an empty row between other rows is a row."""
+    """Where missing cells are expected, an empty row between other rows is a row."""
     waiting: list[Block] = []
     skipped = 0
     started = False
@@ -113,9 +113,9 @@ def _without_empty_rows(
         full: NDArray[np.bool_] = np.ones(len(block), bool)
         if missing is not None and not block.is_pictures:
             full = np.asarray(~missing.reshape(len(block), -1).all(axis=1))
-            if block.names:
+            if block.names and not reading.has_gaps:
                 full |= np.array(list(map(bool, block.names)))
-        if missing_cells:
+        if reading.missing_cells:
             before = np.logical_or.accumulate(full) | started
             after = np.logical_or.accumulate(full[::-1])[::-1]
             if full.any():
@@ -126,7 +126,7 @@ def _without_empty_rows(
             skipped += int((~before).sum())
             full = before & after
         else:
-            if missing is not None and missing[full].any():
+            if missing is not None and not reading.has_gaps and missing[full].any():
                 raise _only(block, full).bad_cell(
                     missing[full], "every cell is needed. `rbm reconstruct` fills them in."
                 )

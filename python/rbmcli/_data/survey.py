@@ -4,6 +4,7 @@ from collections import Counter
 
 import numpy as np
 
+from rbmcli._data.alphabets import count_letters
 from rbmcli._data.block import Block
 from rbmcli._data.grey import WHITE, to_grey
 from rbmcli._data.preprocessing import Preprocessing
@@ -22,10 +23,17 @@ class Survey:
         self.values: set[float] = set()  # those outside image files, up to the first three
         self.first_table: Block | None = None  # its first rows
         self.first_packed: tuple[Preprocessing, str] | None = None  # with its source
+        self.first_alignment: Block | None = None  # its first rows
+        self.letters = np.zeros(256, np.intp)  # how often alignments have each
+        self.scales: Counter[tuple[float, float]] = Counter()  # the black and white of images
 
     def add(self, block: Block) -> None:
         if block.made_by is not None:
             self.first_packed = self.first_packed or (block.made_by, block.source)
+            return
+        if block.is_alignment:
+            self.first_alignment = self.first_alignment or block.part(0, 1)
+            self.letters += count_letters(block.values)
             return
         if block.is_pictures:
             self.has_pictures = True
@@ -38,11 +46,15 @@ class Survey:
             return
         self.has_image_arrays |= not block.is_pictures
         self.shapes[shape] += len(block)
+        self.scales[block.scale] += len(block)
         if block.extremes is not None:
             ends = (*block.extremes, *(self.extremes or ()))
             self.extremes = (min(ends), max(ends))
         for piece in block.pieces():
-            levels = to_grey(piece.values, piece.scale)
+            missing = piece.missing()
+            levels = to_grey(
+                piece.values if missing is None else piece.values[~missing], piece.scale
+            )
             self.tones += np.bincount(levels.ravel(), minlength=len(self.tones))
 
     def check_no_new_tone(self, block: Block) -> None:
@@ -68,7 +80,7 @@ class Survey:
         for piece in block.pieces():
             if len(self.values) > 2:
                 return
-            new = np.ones(piece.values.shape, bool)
+            new = piece.values == piece.values  # which a missing cell is not
             for value in self.values:
                 new &= piece.values != value
             while len(self.values) <= 2 and new.any():

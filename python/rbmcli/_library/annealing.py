@@ -47,13 +47,24 @@ class _Mean(NamedTuple):
         return cls(log, error, size, float(logs.mean()), float(logs.var()))
 
 
+def _base_log_z(machine: Machine, rates: Doubles) -> float:
+    """Of the independent units where the path starts."""
+    groups = machine.groups
+    sites = np.add.reduceat(rates[: machine.inputs], groups.starts)
+    return float(
+        len(machine.hidden_bias) * math.log(2)
+        - np.log1p(-rates[: groups.binary]).sum()
+        + np.log(sites[groups.binary : groups.cells - groups.gaussians]).sum()
+        + groups.gaussians * math.log(2 * math.pi) / 2
+        + (math.log(rates[machine.inputs :].sum()) if machine.classes else 0)
+    )
+
+
 class Annealer:
     def __init__(self, machine: Machine, base_rates: Levels, starts: Levels, run: Run) -> None:
         """The reverse run has a chain from each of `starts`, which are states."""
         self._machine, self._base_rates, self._starts, self._run = machine, base_rates, starts, run
-        binary, label = np.split(base_rates.astype(float), [machine.inputs])
-        self._base_log_z = float(len(machine.hidden_bias) * math.log(2) - np.log1p(-binary).sum())
-        self._base_log_z += math.log(label.sum()) if machine.classes else 0
+        self._base_log_z = _base_log_z(machine, base_rates.astype(float))
         self._runs = 0
 
     def estimate(self, chains: int | None, steps: int | None) -> Partition:

@@ -29,6 +29,8 @@ def binarize_to_file(stream: Stream, request: PreprocessingRequest, model_path: 
     else:
         model, rows = stream.through_model(model_path)
         preprocessing = model.preprocessing
+        if preprocessing.variables is not None:
+            raise UsageError("--model has categorical or Gaussian units, so it binarises nothing.")
     results: Results = ((piece.units, piece) for piece in rows)
     if preprocessing.binarization.keeps_levels:
         results = _drawn(rows, stream.run)
@@ -37,7 +39,7 @@ def binarize_to_file(stream: Stream, request: PreprocessingRequest, model_path: 
         packed.write(output, (units for units, _ in results), preprocessing)
         output.announce(stream.run.report)
     else:
-        stream.write(results, Style(preprocessing.unit_names), preprocessing.layout)
+        stream.write(results, Style(preprocessing.unit_names), preprocessing)
 
 
 def _decided_from_the_first(

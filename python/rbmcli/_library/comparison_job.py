@@ -12,12 +12,16 @@ from rbmcli._data.reading import Reading
 from rbmcli._data.request import PreprocessingRequest, ReadingRequest
 from rbmcli._data.row_set import RowSet
 from rbmcli._data.sources import Sources
+from rbmcli._data.variable_coding import as_means
 from rbmcli._library import model as models
+from rbmcli._library import similarity
 from rbmcli._library.copying import Neighbours
+from rbmcli._library.distances import unit_of_distance
 from rbmcli._library.moments import Moments, correlation
 from rbmcli._library.report import Report
+from rbmcli._library.requests import ComparisonRequest
 from rbmcli._library.run import Run
-from rbmcli._system.errors import RbmError
+from rbmcli._system.errors import RbmError, UsageError
 from rbmcli._system.output import Output, check_all
 from rbmcli._system.standard_input import check_one_reader, name_of
 
@@ -28,20 +32,24 @@ _LEAST_REAL_ROWS = 3  # each needs two neighbours
 def compare(
     paths: tuple[str, str],
     reading: ReadingRequest,
-    model_path: str | None,
+    request: ComparisonRequest,
     plot: Output | None,
     run: Run,
 ) -> Report:
-    sets = _read(paths, reading, model_path, plot, run)
+    preprocessing, sets = _read(paths, reading, request, plot, run)
     if len(sets[0]) < _LEAST_REAL_ROWS:
         raise RbmError(f"{name_of(paths[0])}: a comparison needs {_LEAST_REAL_ROWS} real rows.")
     real, generated = map(Moments.of, sets)
     directions = real.components()
-    scores = [real.project(rows, directions) for rows in sets]
+    scores = [real.project(rows.spread(len(rows)), directions) for rows in sets]
     neighbours = Neighbours.find(*sets, run)
     nearest = [neighbours.real[:, 0], neighbours.generated[:, 0]]
 
-    means = correlation(real.means, generated.means)
+    unit = unit_of_distance(preprocessing.groups)
+    averages = [side.means for side in (real, generated)]
+    if preprocessing.variables is not None:
+        averages = list(as_means(np.array(averages), preprocessing.variables))
+    means = correlation(*averages)
     pairs = correlation(real.pairs(), generated.pairs())
     sides = {
         side: {
@@ -72,7 +80,7 @@ def compare(
         "column means": _said(means),
         "pair covariances": _said(pairs),
         "spread on components": both("component_deviations", ".2f"),
-        "nearest real row": f"median cells that differ: {both('nearest_distance', 'g')}",
+        "nearest real row": f"median {unit}: {both('nearest_distance', 'g')}",
         "equal to a real row": both("repeats", ".1%"),
         "copying": "yes: generated rows are too near to single real ones" if copying else "no",
     }
@@ -82,11 +90,12 @@ def compare(
         plot.write(
             comparison_figure(
                 {
-                    f"Column means, {_said(means)}": (real.means, generated.means),
+                    f"Column means, {_said(means)}": averages,
                     f"Pair covariances, {_said(pairs)}": (real.pairs(), generated.pairs()),
                 },
                 scores,
                 nearest,
+                unit,
                 copying,
                 plot.format,
             )
@@ -102,11 +111,14 @@ def _said(r: float | None) -> str:
 def _read(
     paths: tuple[str, str],
     reading: ReadingRequest,
-    model_path: str | None,
+    request: ComparisonRequest,
     plot: Output | None,
     run: Run,
-) -> tuple[RowSet, RowSet]:
+) -> tuple[Preprocessing, tuple[RowSet, RowSet]]:
     """The real rows decide how both sets become states, unless a model does."""
+    model_path, reweight = request.model, request.reweight
+    if model_path is not None and request.units is not None:
+        raise UsageError("--model settles the units, so it does not go with --units.")
     others = list(filter(None, [model_path]))
     check_one_reader({"the model": others, "REAL": paths[:1], "GENERATED": paths[1:]})
 
@@ -118,22 +130,28 @@ def _read(
     def states(blocks: Iterable[Block], preprocessing: Preprocessing, decided: bool) -> RowSet:
         pieces = Converter(preprocessing, run.report, from_model=not decided).rows(blocks)
         try:
-            return RowSet.of_states((piece.units for piece in pieces), preprocessing.width)
+            return RowSet.of_states((piece.units for piece in pieces), preprocessing.groups)
         except RbmError as error:
             if " --" in str(error):
                 raise RbmError(
-                    f"{error} Here, give such options to `rbm binarize` first."
+                    f"{error} Here, give --units, or such options to `rbm binarize` first."
                 ) from error
             raise
 
     blocks: Iterable[Block]
     if model_path is None:
-        asked = PreprocessingRequest()
+        asked = PreprocessingRequest(units=request.units)
         sources = opened(paths[0], Reading.without_model(reading, asked, None))
         preprocessing, blocks = decide_from_all(sources, asked, None, run.report)
     else:
-        preprocessing = models.load(model_path, run.report).preprocessing
+        model = models.load(model_path, run.report)
+        preprocessing = model.preprocessing
+        if reweight is None and model.history is not None:
+            reweight = model.history.recipe.reweight or 0
         blocks = opened(paths[0], preprocessing.reading(reading))
     real = states(blocks, preprocessing, decided=model_path is None)
     generated = opened(paths[1], preprocessing.reading(ReadingRequest()))
-    return real, states(generated, preprocessing, decided=False)
+    if identity := similarity.settle_identity(reweight, preprocessing):
+        run.report.note(f"real rows that are over {identity:.0%} identical share their weight")
+    made = states(generated, preprocessing, decided=False)
+    return preprocessing, (similarity.weighted(real, identity, run), made)

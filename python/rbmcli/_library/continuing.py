@@ -13,7 +13,9 @@ from rbmcli._system.text import counted
 
 def adapted(request: TrainingRequest, model: Model) -> TrainingRequest:
     """The request with the model's sizes, once it is checked against the model."""
-    if model.history and (option := model.preprocessing.option_against(request.preprocessing)):
+    if model.known_preprocessing and (
+        option := model.preprocessing.option_against(request.preprocessing)
+    ):
         raise UsageError(
             f"{option} differs from the model of --from, whose weights fit only its own "
             "preprocessing. Leave it out."

@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rbmcli._data.row_set import RowSet
+from rbmcli._library.distances import nearest_three
 from rbmcli._library.pacing import Pacer
 from rbmcli._library.run import Run
 from rbmcli._native import core
@@ -27,7 +28,7 @@ _SINGLED_OUT_CHANCE = 0.05
 
 @dataclass(frozen=True)
 class Neighbours:
-    """Each is as (rows, 2): the cells by which a row differs from its two nearest real rows."""
+    """Each is as (rows, 2): how far a row is from its two nearest real rows."""
 
     real: Distances
     generated: Distances
@@ -59,13 +60,11 @@ class Neighbours:
 def _nearest(rows: RowSet, real: RowSet, run: Run) -> Distances:
     if len(rows) > _MOST_QUERIES:  # not a stride, which could follow one chain of many
         rows = rows.take(np.array(core.epoch_order(0, 0, 0, len(rows))[:_MOST_QUERIES]))
-    search = core.NearestRows(real.take(slice(None)).stored.view(np.uint8), run.threads)
+    search = nearest_three(real, run.threads)
     found: list[list[int]] = []
 
     def work(count: int) -> None:
-        found.extend(
-            search.distances(rows.take(slice(len(found), len(found) + count)).stored.view(np.uint8))
-        )
+        found.extend(search(rows.take(slice(len(found), len(found) + count))))
 
     with run.report.progress("finding neighbours", len(rows), "rows") as advance:
         for count in Pacer().run(len(rows), work):

@@ -1,6 +1,8 @@
 """What `rbm info` says of a model."""
 
 from rbmcli._data.columns import Columns
+from rbmcli._data.preprocessing import Preprocessing
+from rbmcli._data.request import ALPHABETS
 from rbmcli._library.model import History, Model
 from rbmcli._library.recipe import METHOD_NAMES
 from rbmcli._library.report import Report
@@ -8,9 +10,12 @@ from rbmcli._parameters import tuned
 from rbmcli._parameters.tensor_file import Record
 from rbmcli._system.text import counted, listed, printable
 
+_MOST_COLUMNS = 12
+
 
 def as_record(model: Model) -> Record:
     parameters = sum(part.size for machine in model.machines for part in machine.parts.values())
+    parameters += len(model.machines[0].precisions)
     parameters += sum(
         array.size for name, array in model.tensors.items() if name.startswith(tuned.KINDS)
     )
@@ -24,17 +29,33 @@ def describe(model: Model) -> Report:
         rows = f"{layout.shape} images{', stored column by column' if layout.transposed else ''}"
     lines = (
         {
-            "layers": f"{'-'.join(map(str, model.layers))}, binary units",
+            "layers": f"{'-'.join(map(str, model.layers))}, {'hidden units binary' if preprocessing.variables else 'binary units'}",
             "parameters": f"{as_record(model)['parameters']:,}",
             "input": rows,
-            "binarisation": str(preprocessing.binarization),
-            "values": "{} is off, {} is on".format(*(preprocessing.words or preprocessing.coding)),
         }
+        | _values(preprocessing)
         | _columns(preprocessing.columns)
         | _labels(model)
         | (_training(model.history) if model.history else {"training": "not recorded"})
     )
     return Report(as_record(model), lines)
+
+
+def _values(preprocessing: Preprocessing) -> dict[str, str]:
+    if (variables := preprocessing.variables) is None:
+        return {
+            "binarisation": str(preprocessing.binarization),
+            "values": "{} is off, {} is on".format(*(preprocessing.words or preprocessing.coding)),
+        }
+    lines = {"visible sites": variables.counts()}
+    if variables.alphabet is not None:
+        return lines | {"alphabet": f"{variables.alphabet}: {ALPHABETS[variables.alphabet]}"}
+    shown = () if preprocessing.layout else variables.columns[:_MOST_COLUMNS]
+    for name, column in zip(preprocessing.unit_names, shown, strict=False):
+        about = listed(list(map(str, column.values)), 10)
+        about = about or f"mean {column.mean:.4g}, deviation {column.scale:.4g}"
+        lines[f"  {printable(name)[:30]}"] = printable(about)
+    return lines
 
 
 def _columns(columns: Columns | None) -> dict[str, str]:
@@ -75,6 +96,8 @@ def _training(history: History) -> dict[str, str]:
         lines["labels"] = (
             f"of {counted(history.labels.rows, 'row')}, at weight {recipe.label_weight:g}"
         )
+    if recipe.reweight is not None:
+        lines["weights"] = f"shared by rows that are over {recipe.reweight:.0%} identical"
     if history.start is not None:
         lines["started from"] = f"the weights with fingerprint {history.start[:19]}..."
     if history.validation is not None:

@@ -51,13 +51,13 @@ def diagnose(
 def _scattered(machine: Machine, chains: int, run: Run) -> Levels:
     """Noise from all off to all on: in the visible layer, or by turns in the hidden one."""
     machine = machine.without_label()
-    visible, hidden = machine.weights.shape
+    hidden, groups = len(machine.hidden_bias), machine.groups
     densities = np.linspace(0, 1, chains, dtype=np.float32)[:, None]
     noise = core.uniform_draws(run.seed, core.Purpose.UPWARD_PASS, [], 0, chains, hidden)
-    starts = core.Stack([machine.mirrored()]).up(
-        (noise < densities).astype(np.float32), run.threads
-    )
-    starts[::2] = np.broadcast_to(densities, (chains, visible))[::2]
+    starts = core.Stack([machine]).down((noise < densities).astype(np.float32), run.threads)
+    starts[::2] = groups.noise(0)
+    starts[::2, : groups.binary] = densities[::2]
+    starts[::2, groups.real] = 4 * densities[::2] - 2
     return starts
 
 
@@ -68,14 +68,14 @@ class _Recorder:
         self._energies: list[Levels] = []
 
     def record(self, steps: int) -> Doubles:
-        """Runs on, and gives each chain's mean of each unit over these steps."""
+        """Runs on, and gives each chain's mean of each unit over these steps, then of its square."""
         means: Doubles = np.zeros(())
 
         def work(amount: int) -> None:
             nonlocal means
-            energies, sums = self._sampler.trace(amount)
+            energies, *sums = self._sampler.trace(amount)
             self._energies.append(energies)
-            means = means + sums.astype(float)
+            means = means + np.array(sums, float)
 
         with self._run.report.progress("running chains", steps, "steps") as advance:
             for taken in self._pacer.run(steps, work):
@@ -84,14 +84,14 @@ class _Recorder:
 
     def measure(self, half: int) -> Diagnosis:
         """Over the next 2 * half steps. Each half counts as a run, which exposes drift."""
-        units = np.concatenate([self.record(half), self.record(half)])
+        units, squares = np.concatenate([self.record(half), self.record(half)], axis=1)
         energies = np.concatenate(self._energies).astype(float)
         if not np.isfinite(energies).all():
             raise RbmError("the model's weights are too large to compute with.")
         runs = np.hstack([energies[-2 * half : -half], energies[-half:]])
         # Modes may have one energy, so every unit is looked at too.
         means = np.column_stack([runs.mean(axis=0), units])
-        variances = np.column_stack([runs.var(axis=0), units * (1 - units)])
+        variances = np.column_stack([runs.var(axis=0), np.maximum(squares - units**2, 0)])
         correlations = mixing.autocorrelations(energies[-2 * half :])
         time = None if correlations is None else mixing.integrated_time(correlations)
         return Diagnosis(

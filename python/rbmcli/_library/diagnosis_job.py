@@ -26,9 +26,13 @@ def diagnose_model(
     top = choice.machines[-1]
     sites = top.sites
     is_tiny = sites <= transitions.MOST_SITES and request.sampler in transitions.SAMPLERS
-    if matrix is not None and top.classes:
-        raise UsageError("--transition-matrix numbers states by their bits, so it has no label.")
-    is_tiny &= not top.classes
+    is_binary = top.groups.all_binary and not top.classes
+    if matrix is not None and not is_binary:
+        raise UsageError(
+            "--transition-matrix numbers states by their bits, so it is for binary units and has "
+            "no label."
+        )
+    is_tiny &= is_binary
     if matrix is not None and not is_tiny:
         raise UsageError(
             f"--transition-matrix is for {' and '.join(transitions.SAMPLERS)} on a machine of at "

@@ -29,11 +29,17 @@ def evaluate(
     check_one_reader({"the model": [model_path], "the data": paths})
     run.ranks.check_paths([model_path, *paths])
     model = models.load(model_path, run.report)
+    sources = Sources(paths, model.preprocessing.reading(reading), run.report)
+    return evaluate_rows(model, sources, depth, request, run)
+
+
+def evaluate_rows(
+    model: Model, sources: Sources, depth: int | None, request: PartitionRequest, run: Run
+) -> Report:
     machines = model.up_to(depth)
     method = likelihood.method_for(machines[-1], request)
-    sources = Sources(paths, model.preprocessing.reading(reading), run.report)
     pieces = Converter(model.preprocessing, run.report, from_model=True).rows(sources)
-    rows = RowSet.of_states((piece.units for piece in pieces), model.layers[0])
+    rows = RowSet.of_states((piece.units for piece in pieces), model.preprocessing.groups)
     run.ranks.require_same("data", lambda: rows.fingerprint)
     run.ranks.require_same("model and options", lambda: (model.fingerprint(), depth, request))
     if model.preprocessing.binarization.keeps_levels:
@@ -44,7 +50,7 @@ def evaluate(
         run.report.headline(f"drawing the hidden layers with seed {run.seed}")
     score = likelihood.score(machines, rows, run)
     partition = checked_partition(model, len(machines), rows, request, run)
-    check, mean = partition.check, score.mean - partition.log_z
+    check, mean = partition.check, score.mean - partition.log_z - model.preprocessing.log_scale
     record = {
         "log_likelihood": mean,
         "standard_error": partition.standard_error,

@@ -69,6 +69,9 @@ def start_core(task: Task, recipe: Recipe, run: Run) -> "core.StackedRBM":
         task.trained[: recipe.depth],
         chosen=rows.chosen,
         labels=rows.labels if settings.classes else None,
+        kinds=core.RowKinds(
+            rows.groups.categories, rows.groups.gaussians, bool(rows.gaps.any()), rows.weights
+        ),
         ranks=run.ranks.count,
         new_share=run.ranks.new_share,
         exchange=run.ranks.completed,

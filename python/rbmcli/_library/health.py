@@ -52,6 +52,8 @@ def check_chains(arrays: Tensors, layer: int, inputs: int, label: str, report: R
     means = chains.mean(axis=0)
     # One chain more or less is never significant, however rare the unit.
     variances = rates * (1 - rates) / len(chains) + 1 / len(chains) ** 2
+    if (real := arrays.get("chains.real", np.empty(0))).size:
+        means[-real.shape[1] :], variances[-real.shape[1] :] = real.mean(axis=0), 1 / len(chains)
     if ((means - rates) ** 2 / variances).mean() > 5**2:
         report.warn(
             f"{label}: its chains do not look like its data. The rows may fall into separate "
@@ -60,16 +62,20 @@ def check_chains(arrays: Tensors, layer: int, inputs: int, label: str, report: R
 
 
 def check_model(model: Model, data: RowSet, run: Run) -> Errors:
-    rows = data.spread(_CHECKED_ROWS).levels()
+    rows = data.spread(_CHECKED_ROWS).patched().levels()
     passed = core.Stack(model.up_to(1)).up_and_down(rows, run.threads)
     error, base_error = (
-        float(np.abs(rows - (guess > 0.5)).mean())
-        for guess in (passed, model.tensors["layers.0.base_rates"][: data.width])
+        data.groups.error(rows, guess)
+        for guess in (passed, model.tensors["layers.0.base_rates"][None, : data.width])
     )
-    run.report.note(
-        f"one pass up and down the first machine gets {error:.1%} of the training values wrong "
-        f"(a guess from base rates: {base_error:.1%})"
+    result = (
+        f"gets {error:.1%} of the training values wrong (a guess from base rates: {base_error:.1%})"
     )
+    if data.groups.gaussians:
+        result = (
+            f"is off by {error:.2f} deviations in a cell (a guess from the means: {base_error:.2f})"
+        )
+    run.report.note(f"one pass up and down the first machine {result}")
     if error > 1.1 * base_error + 0.01:
         run.report.warn(
             "the model does worse than a guess from base rates. Try another --lr, or more --epochs."
@@ -77,7 +83,7 @@ def check_model(model: Model, data: RowSet, run: Run) -> Errors:
     if len(data) > 1 and data.all_alike():
         run.report.warn("all the rows are the same. If they should not be, try another --binarize.")
     if model.classes:
-        _check_classifier(model, data.labelled().spread(_CHECKED_LABELS), run)
+        _check_classifier(model, data.labelled().spread(_CHECKED_LABELS).patched(), run)
     return Errors(error, base_error)
 
 

@@ -5,7 +5,7 @@ import numpy as np
 from rbmcli._data.layout import Layout
 from rbmcli._data.writers import NamedRows, RowWriter, Style
 from rbmcli._library import model as models
-from rbmcli._library.requests import DEFAULT_KERNELS
+from rbmcli._library.requests import DEFAULT_KERNELS, DEFAULT_LOGOS
 from rbmcli._library.run import Run
 from rbmcli._native import core
 from rbmcli._pictures.kernels import kernel_sheet
@@ -23,20 +23,27 @@ def kernels_to_file(
 ) -> None:
     model = models.load(model_path, run.report)
     machines = model.up_to(depth)
-    if layout is not None and layout.shape.pixels != model.layers[0]:
+    preprocessing, width = model.preprocessing, machines[0].inputs
+    if layout is not None and layout.shape.pixels != width:
         raise UsageError(
             f"--shape {layout.shape} has {layout.shape.pixels:,} pixels, but the model has "
-            f"{model.layers[0]:,} visible units."
+            f"{width:,} visible units."
         )
     output.check([model_path])
     products = core.Stack(machines).deep_kernels(run.threads)
     if not np.isfinite(products[-1]).all():
         raise RbmError("the model's weights are too large to multiply.")
-    if output.format == "png":
-        layout = layout or model.preprocessing.layout
+    if preprocessing.variables is not None:
+        products = [product[preprocessing.variables.units_by_column] for product in products]
+    if output.format == "png" and preprocessing.alphabet is not None and layout is None:
+        from rbmcli._pictures.logos import logo_sheet
+
+        output.write(logo_sheet(products, count or DEFAULT_LOGOS, preprocessing.alphabet))
+    elif output.format == "png":
+        layout = layout or preprocessing.layout
         output.write(kernel_sheet(products, count or DEFAULT_KERNELS, layout))
     else:
         if count is not None:
             run.report.warn("--count is for pictures: an array holds every unit.")
-        RowWriter(output).write([NamedRows(products[-1])], Style(), model.layers[0])
+        RowWriter(output).write([NamedRows(products[-1])], Style(), width)
     output.announce(run.report)

@@ -7,8 +7,6 @@ import time
 from collections.abc import Callable, Iterator
 from itertools import groupby
 
-import numpy as np
-
 from rbmcli._data.binarization import Levels
 from rbmcli._library.classifying import Classifier
 from rbmcli._library.progress import COUNTS, LABEL_MEASURES, MEASURES
@@ -16,6 +14,7 @@ from rbmcli._library.run import Run
 from rbmcli._library.training import Training
 from rbmcli._native import core
 from rbmcli._parameters import tuned
+from rbmcli._parameters.groups import UnitGroups
 from rbmcli._parameters.machine import Machine, machines_in
 from rbmcli._parameters.tensor_file import Record
 
@@ -34,8 +33,9 @@ class LearningCurve:
         self._add_to_log: Callable[[bytes], None] | None = None
         rows, curve = training.rows, training.progress.curve
         size = min(max(len(rows) // _ROWS_PER_PROBE, 16), 500)
-        self._probe = rows.spread(size).levels()
-        self._labelled = None if rows.labels is None else rows.labelled().spread(size)
+        self._probe = rows.spread(size).patched().levels()
+        self._groups = rows.groups
+        self._labelled = None if rows.labels is None else rows.labelled().spread(size).patched()
         self._inputs: dict[int, Levels] = {0: self._probe}  # the probe, as each machine sees it
         self._started = time.perf_counter() - (curve[-1]["seconds"] if curve else 0)
 
@@ -79,16 +79,18 @@ class LearningCurve:
         recipe, threads, tensors = self._recipe, self._run.threads, stack.arrays()
 
         def machines() -> tuple[Machine, ...]:
-            return machines_in(tensors, recipe.layers[0])
+            return machines_in(tensors, self._groups.width)
 
         if stage < recipe.depth:
             if stage not in self._inputs:
                 self._inputs[stage] = core.Stack(machines()[:stage]).up(self._probe, threads)
-            yield "reconstruction_error", stack.reconstruction_error(self._inputs[stage])
+            inputs = self._inputs[stage]
+            groups = UnitGroups(recipe.layers[stage]) if stage else self._groups
+            yield "reconstruction_error", groups.error(inputs, stack.up_and_down(inputs))
         elif recipe.fine_tune == "up-down":
             lower = core.Stack(tuned.untied(machines(), tensors)[:-1])
             passed = lower.up_and_down(self._probe, threads)
-            yield "reconstruction_error", float(np.abs(self._probe - (passed > 0.5)).mean())
+            yield "reconstruction_error", self._groups.error(self._probe, passed)
         if self._labelled is not None and stage >= recipe.depth - 1:
             yield (
                 "error_rate",

@@ -39,11 +39,11 @@ class Score:
 
 
 def method_for(machine: Machine, request: PartitionRequest) -> str:
-    smaller = min(machine.inputs, len(machine.hidden_bias))
+    smaller = (states_to_enumerate(machine.without_label()) - 1).bit_length()
     if request.method == "exact" and smaller > MOST_ENUMERATED:
         raise UsageError(
             f"--method exact needs a layer of at most {MOST_ENUMERATED} units, but the smaller "
-            f"has {smaller:,}. Give --method ais."
+            f"has {smaller:,}{'' if machine.groups.all_binary else ', counted in bits'}. Give --method ais."
         )
     if request.method != "auto":
         return request.method
@@ -65,6 +65,7 @@ def top_partition(
         if base_rates is None:
             first = _drawn_layers(machines[:-1], rows.take(slice(RATE_ROWS)).levels(), 0, run)[-1]
             base_rates = (first.sum(axis=0) + np.float32(0.5)) / np.float32(len(first) + 1)
+            base_rates = base_rates.clip(1e-7, 1 - 1e-7)  # the means of Gaussian units are not used
         chains = request.chains or FIRST_CHAINS
         spread = rows.spread(chains)
         starts = spread.take(np.arange(chains) % len(spread)).levels()
@@ -95,7 +96,6 @@ def score(machines: Sequence[Machine], rows: RowSet, run: Run, most: int = _MOST
         draws = max(2, min(_BOUND_WORK // weights, most) // len(rows))
     values = np.zeros(len(rows) * draws)
     upward = [core.Stack([machine]) for machine in machines]
-    downward = [core.Stack([machine.mirrored()]) for machine in machines[:-1]]
     size = max(1, PIECE_VALUES // max(layer_sizes(tuple(machines))))
     for first in range(0, len(values), size):
         run.ranks.check()
@@ -105,8 +105,8 @@ def score(machines: Sequence[Machine], rows: RowSet, run: Run, most: int = _MOST
         with np.errstate(invalid="ignore"):
             for stack, states in zip(upward, layers, strict=True):
                 part -= stack.free_energy(states, run.threads)
-            for stack, states in zip(downward, layers[1:], strict=True):
-                part += stack.free_energy(states, run.threads)
+            for stack, states in zip(upward, layers[1:], strict=False):
+                part += stack.hidden_free_energy(states, run.threads)
             for machine, below, above in zip(machines, layers, layers[1:], strict=False):
                 if machine.downward is not None:
                     part += (below @ (machine.downward - machine.weights) * above).sum(axis=1)

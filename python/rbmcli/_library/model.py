@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 
-from rbmcli._data.binarization import TWO_VALUED, Binarization
 from rbmcli._data.files.paths import NamedFile
 from rbmcli._data.preprocessing import Preprocessing
 from rbmcli._data.preprocessing_record import as_record, from_record
@@ -58,12 +57,16 @@ class Model:
     tensors: Tensors
     machines: tuple[Machine, ...]  # those in the tensors, which are all tied
     preprocessing: Preprocessing
-    history: History | None  # None for bare tensors from another program
+    history: History | None  # None for a model from another program
 
     @classmethod
     def of(cls, tensors: Tensors, preprocessing: Preprocessing, history: History | None) -> "Model":
         """Raises ValueError, with the reason, if the tensors are not such a model."""
-        model = cls(tensors, machines_in(tensors, preprocessing.width), preprocessing, history)
+        model = cls(
+            tensors, machines_in(tensors, preprocessing.groups.width), preprocessing, history
+        )
+        if model.machines[0].groups != preprocessing.groups:
+            raise ValueError("its first machine does not fit its kinds of unit")
         if len(model.classes) != model.machines[-1].classes:
             raise ValueError("its top machine does not fit its classes")
         tuned.untied(model.machines, tensors)
@@ -72,7 +75,8 @@ class Model:
 
     @property
     def layers(self) -> list[int]:
-        return layer_sizes(self.machines)
+        """In sites, as --layers counts them."""
+        return [self.preprocessing.width, *layer_sizes(self.machines)[1:]]
 
     @property
     def classes(self) -> tuple[str, ...]:
@@ -83,7 +87,14 @@ class Model:
     @property
     def format_version(self) -> int:
         history = self.history
-        return 2 if history and (history.labels or history.recipe.extras()) else 1
+        if history is None or self.preprocessing.variables is not None:
+            return 2
+        return 2 if history.labels or history.recipe.extras() else 1
+
+    @property
+    def known_preprocessing(self) -> Preprocessing | None:
+        """Bare tensors of binary units fit any data of their width."""
+        return self.preprocessing if self.history or self.preprocessing.variables else None
 
     def up_to(self, depth: int | None) -> tuple[Machine, ...]:
         """The first `depth` machines, or all. Up-down tunes the stack as a whole, so fewer than
@@ -135,10 +146,9 @@ def load(path: str, report: Reporter) -> Model:
 def assemble(tensors: Tensors, record: Record | None, name: str) -> Model:
     try:
         if record is None:
-            width = machines_in(tensors)[0].inputs
-            return Model.of(tensors, Preprocessing(width, Binarization(TWO_VALUED)), None)
-        history = _history(record)
-        return Model.of(tensors, from_record(record, history.recipe.layers[0]), history)
+            return Model.of(tensors, Preprocessing.bare(machines_in(tensors)[0].groups), None)
+        history = None if record["recipe"] is None else _history(record)
+        return Model.of(tensors, from_record(record), history)
     except ValueError as error:
         raise RbmError(f"{name}: is not a model: {error}.") from error
     except (KeyError, TypeError) as error:

@@ -17,6 +17,7 @@ class Moments:
     means: Doubles  # of every column
     columns: NDArray[np.intp]  # those that the covariances are of
     covariances: Doubles
+    cells: NDArray[np.intp]  # that those columns belong to
 
     @classmethod
     def of(cls, rows: RowSet) -> "Moments":
@@ -26,16 +27,22 @@ class Moments:
             # Multiples of the golden ratio scatter evenly, and miss no line of an image.
             columns = np.sort(np.argsort(columns * 0.6180339887498949 % 1)[:_MOST_COLUMNS])
         sums, products = np.zeros(rows.width), np.zeros((len(columns), len(columns)))
-        for piece in rows.pieces():  # a piece's counts are exact in single precision
-            chosen = piece[:, columns]
-            sums += piece.sum(axis=0)
-            products += chosen.T @ chosen
-        means = sums / len(rows)
-        return cls(means, columns, products / len(rows) - np.outer(means[columns], means[columns]))
+        weights, done = rows.own_weights(), 0
+        for piece in rows.pieces():  # unweighted, a piece's counts are exact in single precision
+            own = piece * weights[done : done + len(piece), None]
+            sums += own.sum(axis=0)
+            products += own[:, columns].T @ piece[:, columns]
+            done += len(piece)
+        total = weights.sum(dtype=float)
+        means = sums / total
+        covariances = products / total - np.outer(means[columns], means[columns])
+        return cls(
+            means, columns, covariances, rows.groups.of_units(np.arange(rows.groups.cells))[columns]
+        )
 
     def pairs(self) -> Doubles:
-        """The covariance of each pair of different columns."""
-        return self.covariances[np.triu_indices(len(self.columns), 1)]
+        """The covariance of each pair of columns that belong to different cells."""
+        return np.asarray(self.covariances[self.cells[:, None] < self.cells])
 
     def components(self) -> Doubles:
         """The first principal directions, as columns. The largest entry of each is positive."""

@@ -11,7 +11,8 @@ _STRETCH_SECONDS = 0.1
 
 def sweep_cost(machine: Machine) -> float:
     """Roughly, in units drawn. Default lengths follow it and never the clock, so they repeat."""
-    return sum(machine.weights.shape) + machine.weights.size / 256
+    real_weights = len(machine.precisions) * len(machine.hidden_bias)
+    return sum(machine.weights.shape) + machine.weights.size / 256 + real_weights / 32
 
 
 class Pacer:

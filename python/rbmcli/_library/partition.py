@@ -10,7 +10,6 @@ from rbmcli._library.pacing import Pacer
 from rbmcli._library.run import Run
 from rbmcli._native import core
 from rbmcli._parameters.machine import Machine
-from rbmcli._system.reporter import Advance
 from rbmcli._system.text import counted
 
 MOST_ENUMERATED = 25  # units
@@ -65,35 +64,25 @@ class Partition:
 
 
 def states_to_enumerate(machine: Machine) -> int:
-    return int(2 ** min(machine.inputs, len(machine.hidden_bias))) * max(machine.classes, 1)
+    """Of the layer that has fewer. Gaussian units have no end of them."""
+    groups, hidden = machine.groups, int(2 ** len(machine.hidden_bias))
+    visible = int(2**groups.binary) * math.prod(groups.categories) * max(machine.classes, 1)
+    return hidden if groups.gaussians else min(visible, hidden)
 
 
 def enumerate_states(machine: Machine, run: Run) -> Partition:
-    total = states_to_enumerate(machine) // run.ranks.count
-    with run.report.progress("enumerating", total, "states") as advance:
-        if not machine.classes:
-            return Partition(_binary_log_z(machine, advance, run))
-        logs = [
-            _binary_log_z(machine.given(label), advance, run) for label in range(machine.classes)
-        ]
-    return Partition(log_sum_exp(np.array(logs) + machine.visible_bias[machine.inputs :]))
-
-
-def _binary_log_z(machine: Machine, advance: Advance, run: Run) -> float:
-    visible, hidden = machine.weights.shape
-    enumeration = core.Enumeration(
-        machine if visible <= hidden else machine.mirrored(), run.threads
-    )
+    states, enumeration = states_to_enumerate(machine), core.Enumeration(machine, run.threads)
     logs, own = np.empty(enumeration.parts), run.ranks.own(enumeration.parts)
     done = own.start
 
     def work(parts: int) -> None:
         logs[done : done + parts] = enumeration.log_sums(done, parts)
 
-    for parts in Pacer(run.ranks).run(len(own), work):
-        done += parts
-        advance(parts * 2 ** min(visible, hidden) // len(logs))
-    return log_sum_exp(run.ranks.completed(logs))
+    with run.report.progress("enumerating", states // run.ranks.count, "states") as advance:
+        for parts in Pacer(run.ranks).run(len(own), work):
+            done += parts
+            advance(parts * states // len(logs))
+    return Partition(log_sum_exp(run.ranks.completed(logs)))
 
 
 def log_sum_exp(logs: NDArray[np.float64]) -> float:

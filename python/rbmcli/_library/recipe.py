@@ -6,6 +6,7 @@ from itertools import accumulate, pairwise
 from typing import TypeVar
 
 from rbmcli._library.requests import PERSISTENT_METHODS, RecipeRequest
+from rbmcli._parameters.groups import UnitGroups
 from rbmcli._system.errors import UsageError
 from rbmcli._system.text import counted
 
@@ -28,6 +29,16 @@ _UP_DOWN_SHARE = 0.3  # of the top machine's rate
 
 
 @dataclass(frozen=True)
+class Size:
+    """Of the data."""
+
+    rows: int
+    groups: UnitGroups
+    weight: float  # of all the rows
+    labelled: int = 0  # rows
+
+
+@dataclass(frozen=True)
 class Recipe:
     """Named as the options are. A stage is a machine's training, or after those the fine-tuning."""
 
@@ -43,6 +54,7 @@ class Recipe:
     init: str = "random"
     label_weight: float | None = None  # if there are labels
     fine_tune: str = "none"
+    reweight: float | None = None
 
     @property
     def depth(self) -> int:
@@ -157,11 +169,16 @@ def automatic(request: RecipeRequest) -> dict[str, list[bool]]:
     return flags
 
 
-def settle(
-    request: RecipeRequest, rows: int, width: int, labelled: int = 0, ready: int = 0
-) -> Recipe:
-    """`labelled` rows have a label. The first `ready` machines could be fine-tuned as they are."""
-    recipe = replace(_for_machines(request, rows, width, ready), init=request.init)
+def settle(request: RecipeRequest, size: Size, ready: int = 0) -> Recipe:
+    """The first `ready` machines could be fine-tuned as they are."""
+    rows, width, labelled = size.rows, size.groups.cells, size.labelled
+    if not size.groups.all_binary and request.method == "mean-field":
+        raise UsageError("the article's rule is for binary units. Leave out --method.")
+    if not size.groups.all_binary and request.init == "transposed":
+        raise UsageError(
+            "--init transposed needs binary visible units, since hidden ones are binary."
+        )
+    recipe = replace(_for_machines(request, size, ready), init=request.init)
     added = range(max(request.trained, 1), recipe.depth)
     if request.init == "transposed" and (
         not any(map(recipe.is_mirrored, added))
@@ -195,11 +212,11 @@ def _with_fine_tuning(recipe: Recipe, request: RecipeRequest, rows: int, labelle
     )
 
 
-def _for_machines(request: RecipeRequest, rows: int, width: int, ready: int) -> Recipe:
-    layers = (width, *request.hidden)
+def _for_machines(request: RecipeRequest, size: Size, ready: int) -> Recipe:
+    layers = (size.groups.cells, *request.hidden)
     article = request.method == "mean-field"
-    batches = math.ceil(rows / request.batch_size)
-    updates = _lengths(request, layers, batches, ready)
+    batches = math.ceil(size.rows / request.batch_size)
+    updates = _lengths(request, (size.groups.width, *request.hidden), batches, ready)
     return Recipe(
         layers,
         request.method,
@@ -217,7 +234,7 @@ def _for_machines(request: RecipeRequest, rows: int, width: int, ready: int) -> 
             if given is not None
             else _ARTICLE_DECAY
             if article
-            else _auto_decay(rows, visible)
+            else _auto_decay(size.weight, visible)
             for given, visible in zip(_each(request.weight_decay, request), layers, strict=False)
         ),
     )
@@ -264,6 +281,6 @@ def _auto_rate(visible: int) -> float:
     return rounded(min(0.02, 0.08 / math.cbrt(visible)))
 
 
-def _auto_decay(rows: int, visible: int) -> float:
+def _auto_decay(rows: float, visible: int) -> float:
     """A fixed prior weighs less against more rows. The limits let a toy set be learned by heart."""
     return rounded(min(6 / rows, 3e-5 * visible, 0.005))

@@ -11,7 +11,7 @@ from rbmcli._system.errors import RbmError
 
 def as_options(model: Model) -> dict[str, object]:
     if model.history is None:
-        raise RbmError("the model has no recipe: it holds bare tensors from another program.")
+        raise RbmError("the model has no recipe: it is from another program.")
     return options_of(model.preprocessing, model.history)
 
 
@@ -30,6 +30,8 @@ def options_of(preprocessing: Preprocessing, history: History) -> dict[str, obje
 
     for name, value in preprocessing.as_request().given().items():
         options[name] = str(value) if isinstance(value, tuple) else value
+    if preprocessing.alphabet is not None:
+        options |= {"alphabet": preprocessing.alphabet, "reweight": recipe.reweight or "none"}
     if (columns := preprocessing.columns) is not None:
         options["id-columns"] = max(columns.identifiers, default=-1) + 1 or None
         if history.labels and columns.label is not None:

@@ -34,7 +34,8 @@ class Reconstruction:
         except core.WeightsTooLarge as error:
             raise RbmError(f"cannot run this model: {error}.") from error
         rates = model.base_rates(1)
-        self._rates = np.float32(0.5) if rates is None else rates[: model.layers[0]]
+        groups, self._variables = model.preprocessing.groups, model.preprocessing.variables
+        self._rates = groups.noise(0.5) if rates is None else rates[: groups.width]
         self._pacer = Pacer()
         self._announced = False
 
@@ -47,7 +48,10 @@ class Reconstruction:
             ):
                 missing = np.zeros(part.units.shape, bool) if part.missing is None else part.missing
                 missing = missing if mask is None else missing | mask
-                yield self._restored(part.units.astype(np.float32), missing, done), part
+                yield (
+                    self._restored(part.units.astype(np.float32), missing, done),
+                    self._with_kept(part, missing),
+                )
                 done += len(missing)
                 filled += int(missing.any(axis=1).sum())
         if 0 < filled < done and not self._request.only_missing:
@@ -56,6 +60,14 @@ class Reconstruction:
                 "may change any cell. --only-missing leaves such rows as they are."
             )
 
+    def _with_kept(self, rows: Rows, missing: Cells) -> Rows:
+        """With only the cells that stay as they were, which then keep every digit."""
+        if self._variables is None or rows.cells is None:
+            return rows
+        kept = ~missing & (missing.any(axis=1, keepdims=True) | self._request.only_missing)
+        by_column = self._variables.groups.starts[np.argsort(self._variables.order)]
+        return rows._replace(cells=np.where(kept[:, by_column], rows.cells, np.nan))
+
     def _restored(self, levels: Levels, missing: Cells, first_row: int) -> Units:
         numbers = np.arange(first_row, first_row + len(levels))
         gapped = missing.any(axis=1)
@@ -63,7 +75,9 @@ class Reconstruction:
             levels[gapped] = self._filled(levels[gapped], missing[gapped], numbers[gapped])
         if not gapped.all() and not self._request.only_missing:
             levels[~gapped] = self._up_and_down(levels[~gapped], numbers[~gapped])
-        return levels if self._request.probabilities else (levels > 0.5).astype(np.uint8)
+        if self._request.probabilities or self._variables is not None:
+            return levels
+        return (levels > 0.5).astype(np.uint8)
 
     def _up_and_down(self, levels: Levels, numbers: NDArray[np.int64]) -> Levels:
         steps = self._request.steps or 1

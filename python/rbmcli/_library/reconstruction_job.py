@@ -21,7 +21,7 @@ def reconstruct_to_file(stream: Stream, model_path: str, request: Reconstruction
     reconstruction = Reconstruction(model, request, stream.run)
     mask = _read_mask(request.mask, preprocessing, stream.run.report) if request.mask else None
     results = reconstruction.results(rows, mask)
-    stream.write(results, Style.like_the_data(preprocessing), preprocessing.layout)
+    stream.write(results, Style.like_the_data(preprocessing, request.probabilities), preprocessing)
 
 
 def _read_mask(path: str, preprocessing: Preprocessing, report: Reporter) -> Cells:
@@ -45,4 +45,6 @@ def _read_mask(path: str, preprocessing: Preprocessing, report: Reporter) -> Cel
     mask: Cells = levels.ravel() > grey.WHITE // 2
     if not mask.any():
         report.warn(f"{block.source} has no white, so it marks no cell as missing.")
+    if (variables := preprocessing.variables) is not None:
+        return variables.groups.of_units(mask[variables.order])
     return mask

@@ -17,6 +17,8 @@ DEFAULT_COUNT = 64
 DEFAULT_CLASS_COUNT = 10
 DEFAULT_DENSITY = 0.15
 DEFAULT_KERNELS = 36
+DEFAULT_LOGOS = 12
+DEFAULT_IDENTITY = 0.8
 DEFAULT_FILLING_STEPS = 200
 
 
@@ -40,6 +42,7 @@ class RecipeRequest:
     fine_tune: str = "none"
     fine_tune_epochs: int | None = None
     fine_tune_lr: float | None = None
+    reweight: float | None = None  # 0 is none
 
 
 @dataclass(frozen=True)
@@ -104,3 +107,10 @@ class ReconstructionRequest:
     draw: bool = False
     only_missing: bool = False
     mask: str | None = None
+
+
+@dataclass(frozen=True)
+class ComparisonRequest:
+    model: str | None = None
+    units: str | None = None
+    reweight: float | None = None  # 0 is none

@@ -17,9 +17,15 @@ class SamplerChoice:
         self._request, self._run = request, run
         self.machines = model.up_to(request.depth)
         top = self.machines[-1]
+        if request.sampler == "mean-field" and not model.preprocessing.groups.all_binary:
+            raise UsageError("mean-field is the article's iteration, which is for binary units.")
         self.site_weights = [1.0] * top.sites
         if request.site_weights is not None:
             self.site_weights = read_site_weights(request.site_weights, top, run.report)
+        if len(self.machines) == 1 and (variables := model.preprocessing.variables):
+            self.site_weights[: top.groups.cells] = [
+                self.site_weights[at] for at in variables.order
+            ]
         rates = model.base_rates(len(self.machines))
         self._base_rates = np.full_like(top.visible_bias, 0.5) if rates is None else rates
         self.description = (
@@ -32,7 +38,8 @@ class SamplerChoice:
         weights, rates = self.site_weights, self._base_rates
         if label is not None:
             top = top.given(label)
-            weights, rates = weights[: top.inputs] + weights[top.inputs + 1 :], rates[: top.inputs]
+            cells = top.groups.cells
+            weights, rates = weights[:cells] + weights[cells + 1 :], rates[: top.inputs]
         try:
             return core.StackSampler(
                 [top] if top_only else [*lower, top],

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from difflib import get_close_matches
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -36,6 +37,10 @@ class Sampling:
     ) -> None:
         if start is not None and request.density is not None:
             raise UsageError("give --start or --density, not both.")
+        groups = model.preprocessing.groups
+        if request.density is not None and not groups.binary:
+            raise UsageError("--density is for binary units, and this model has none.")
+        self._states_type = np.float32 if groups.gaussians else np.uint8
         self._choice = choice = SamplerChoice(model, request, run)
         self.description = choice.description
         self.classes = model.classes if choice.machines[-1].classes else ()
@@ -51,7 +56,7 @@ class Sampling:
         self._starts: Units
         if start is None:
             density = DEFAULT_DENSITY if request.density is None else request.density
-            self._starts = np.full((1, model.layers[0]), density, np.float32)
+            self._starts = groups.noise(density)[None]
         else:
             pieces = Converter(model.preprocessing, run.report, from_model=True).rows(start)
             self._starts = np.concatenate([piece.units for piece in pieces])
@@ -72,10 +77,10 @@ class Sampling:
                 for step in range(every, steps + 1, every) if every else [steps]:
                     self._go_to(step, advance)
                     # Each look passes down a stack afresh, and the last is the same in any run.
-                    units: Units = (
+                    units: NDArray[Any] = (
                         self._sampler.probabilities(steps - step)
                         if self._request.probabilities
-                        else self._sampler.states(steps - step).astype(np.uint8)
+                        else self._sampler.states(steps - step).astype(self._states_type)
                     )
                     units = self._run.ranks.completed(units)
                     yield NamedRows(units, counters=self._counters(1) if every else None)

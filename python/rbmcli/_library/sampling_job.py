@@ -7,7 +7,7 @@ import sys
 from contextlib import ExitStack
 from dataclasses import replace
 
-from rbmcli._data.layout import Layout
+from rbmcli._data.preprocessing import Preprocessing
 from rbmcli._data.request import ReadingRequest
 from rbmcli._data.sources import Sources
 from rbmcli._data.writers import RowWriter, Style
@@ -23,7 +23,7 @@ from rbmcli._system.output import Output, check_all
 from rbmcli._system.standard_input import check_one_reader
 
 _DRAWN_IN_TEXT = 4
-_ROW_FORMATS = ("csv", "npy")
+_ROW_FORMATS = ("csv", "npy", "fasta")
 _COUNTERS = ("chain", "step")
 
 
@@ -80,29 +80,36 @@ def _write(
     may_draw: bool,
     run: Run,
 ) -> None:
-    output, layout = writer.output, model.preprocessing.layout
+    output, preprocessing = writer.output, model.preprocessing
+    layout = preprocessing.layout
     if may_draw and output.is_terminal and layout is not None:
         ((rows, *_),) = sampling.rows(min(sampling.count, _DRAWN_IN_TEXT))
         unicode = sys.stdout.encoding.lower().startswith("utf")
         output.write(
-            draw_in_text(rows, layout, shutil.get_terminal_size().columns, unicode).encode()
+            draw_in_text(
+                preprocessing.shown(rows), layout, shutil.get_terminal_size().columns, unicode
+            ).encode()
         )
         run.report.note("for a picture give --out states.gif, and for rows --format csv")
         return
 
     if output.format in _ROW_FORMATS:
-        style, count = Style.like_the_data(model.preprocessing), sampling.count
+        style, count = Style.like_the_data(preprocessing, request.probabilities), sampling.count
         if request.every is not None:
             style = style._replace(header=[*_COUNTERS, *style.header])
             count *= request.steps // request.every
         writer.write(sampling.rows(sampling.count), style, count)
     else:
-        output.write(_picture(sampling, request, layout, output.format, run))
+        output.write(_picture(sampling, request, preprocessing, output.format, run))
     output.announce(run.report)
 
 
 def _picture(
-    sampling: Sampling, request: SamplingRequest, layout: Layout | None, format: str, run: Run
+    sampling: Sampling,
+    request: SamplingRequest,
+    preprocessing: Preprocessing,
+    format: str,
+    run: Run,
 ) -> bytes:
     """Where the label is free and the chains start from noise, it has a row for each class."""
     steps = [request.steps] if format == "png" else pictures.frame_steps(request.steps)
@@ -114,6 +121,8 @@ def _picture(
         frames = sampling.frames_by_class(len(classes), min(each, BATCH // len(classes)), steps)
     else:
         frames = sampling.frames(min(sampling.count, BATCH), steps)
+    frames = {step: preprocessing.shown(rows) for step, rows in frames.items()}
+    layout = preprocessing.layout
     if format == "png":
         return pictures.contact_sheet(frames[request.steps], layout, classes)
     return pictures.animation(frames, layout, sampling.description, format, classes)

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from rbmcli._data.binarization import Units
 from rbmcli._data.converting import Converter, Rows
 from rbmcli._data.labels.labelling import Labelling
-from rbmcli._data.layout import Layout
+from rbmcli._data.preprocessing import Preprocessing
 from rbmcli._data.reading import Reading
 from rbmcli._data.request import ReadingRequest
 from rbmcli._data.sources import Sources
@@ -60,16 +60,16 @@ class Stream:
         rows = converter.rows(self.sources(reading, others))
         return model, labelling.watch(rows) if labelling else rows
 
-    def write(self, results: Results, style: Style, layout: Layout | None = None) -> None:
-        """As rows, or as a contact sheet of the first."""
+    def write(self, results: Results, style: Style, like: Preprocessing | None = None) -> None:
+        """As rows, or as a contact sheet of the first, which are `like` the data."""
         output = self.writer.output
-        if output.format == "png":
-            output.write(contact_sheet(self._first_rows(results), layout))
+        if output.format == "png" and like is not None:
+            output.write(contact_sheet(like.shown(self._first_rows(results)), like.layout))
         else:
-            named = self.writer.names
+            named = self.writer.names or output.format == "fasta"
             self.writer.write(
                 (
-                    NamedRows(units, rows.origin.row_names() if named else ())
+                    NamedRows(units, rows.origin.row_names() if named else (), kept=rows.cells)
                     for units, rows in results
                 ),
                 style,

@@ -52,7 +52,7 @@ class Training:
         ]
         self._scorer = self.keeper = None
         if valid is not None:
-            self._scorer = scorer = Scorer(task.rows, valid, run)
+            self._scorer = scorer = Scorer(task.rows, valid, preprocessing.log_scale, run)
             self.keeper = BestKeeper(scorer, recipe, self.batches, len(task.trained), progress)
 
         finished = earlier.model.machines[: progress.stage] if earlier else ()
@@ -163,7 +163,13 @@ class Training:
             f"{'the rest ' * resumed}in {time.perf_counter() - started:.1f} s"
         )
         if recipe.chains is not None and stage < recipe.depth:
-            check_chains(stack.arrays(), stage, recipe.layers[stage], label, report)
+            check_chains(
+                stack.arrays(),
+                stage,
+                recipe.layers[stage] if stage else self.rows.width,
+                label,
+                report,
+            )
         if self.keeper is None:
             return updates
         best = self.keeper.restore(stack)

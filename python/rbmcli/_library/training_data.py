@@ -1,7 +1,10 @@
 """The rows that a run trains on and those that it holds out, and how they became units."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import reduce
+
+import numpy as np
 
 from rbmcli._data import packed
 from rbmcli._data.block import Block
@@ -13,14 +16,15 @@ from rbmcli._data.preprocessing_record import differing_parts
 from rbmcli._data.request import LabelRequest
 from rbmcli._data.row_set import RowSet
 from rbmcli._data.sources import Sources
-from rbmcli._library import training_labels
+from rbmcli._library import similarity, training_labels
 from rbmcli._library.health import check_size
 from rbmcli._library.model import Labels, Model
 from rbmcli._library.requests import TrainingRequest
 from rbmcli._library.run import Run
-from rbmcli._library.validation import hold_out
-from rbmcli._system.errors import RbmError
-from rbmcli._system.text import counted
+from rbmcli._library.splitting import hold_out
+from rbmcli._parameters.groups import UnitGroups
+from rbmcli._system.errors import RbmError, UsageError
+from rbmcli._system.text import counted, listed
 
 _FEW_ROWS = 5
 _MOST_ROWS = 2**32 - 1  # that the core can number
@@ -32,6 +36,7 @@ class TrainingData:
     rows: RowSet
     valid: RowSet | None
     labels: Labels | None
+    identity: float | None  # that the rows are weighted by
 
 
 def read(
@@ -43,7 +48,7 @@ def read(
     run: Run,
 ) -> TrainingData:
     """`blocks` are those of `paths`. `start` is a model that the run goes on from."""
-    known = start.preprocessing if start and start.history else None
+    known = start.known_preprocessing if start else None
     preprocessing, rows = _training_rows(paths, blocks, labelling, known, request, run)
     classes: tuple[str, ...] = ()
     if labelling is not None:
@@ -54,8 +59,11 @@ def read(
         )
         rows = training_labels.with_labels(rows, labels, classes, run.report)
     valid = None
+    identity = similarity.settle_identity(request.recipe.reweight, preprocessing)
+    _check_gaps(rows, preprocessing, request, run)
     if request.valid_fraction is not None:
-        rows, valid = hold_out(rows, request.valid_fraction, run.seed)
+        apart = identity or similarity.settle_identity(None, preprocessing)
+        rows, valid = hold_out(rows, request.valid_fraction, apart, run)
     elif request.valid:
         valid = _held_out_rows(preprocessing, labelling, classes, request, run)
         _check_held_out(rows, valid, run)
@@ -64,8 +72,19 @@ def read(
             "no held-out row has a label, so they cannot watch backprop. Give --valid-labels, or "
             "hold out other rows."
         )
+    if identity is not None:
+        rows = similarity.weighted(rows, identity, run)
+        valid = valid and similarity.weighted(valid, identity, run)
+        run.report.note(
+            f"rows that are over {identity:.0%} identical share their weight, which leaves "
+            f"{rows.own_weights().sum():,.0f} in effect"
+        )
+    if valid is not None and valid.gaps.any():
+        run.report.note(
+            f"{len(valid.whole()):,} of the held-out rows lack no cell, and have a likelihood"
+        )
     record = training_labels.record(classes, rows, valid, run.report) if classes else None
-    return TrainingData(preprocessing, rows, valid, record)
+    return TrainingData(preprocessing, rows, valid, record, identity)
 
 
 def _training_rows(
@@ -92,10 +111,14 @@ def _training_rows(
             f"{request.recipe.visible:,} visible units."
         )
     copies = {"none": 0, "backprop": 1, "up-down": 2}[request.recipe.fine_tune]
-    check_size((width, *request.recipe.hidden), preprocessing.layout is not None, copies)
+    check_size(
+        (preprocessing.groups.width, *request.recipe.hidden),
+        preprocessing.layout is not None,
+        copies,
+    )
     if rows is None:
         converter = Converter(preprocessing, run.report, from_model=known is not None)
-        rows = _collected(converter.rows(blocks), labelling, width)
+        rows = _collected(converter.rows(blocks), labelling, preprocessing.groups)
     if len(rows) > _MOST_ROWS:
         raise RbmError(f"the data has {len(rows):,} rows, but the limit is {_MOST_ROWS:,}.")
     return preprocessing, rows
@@ -109,7 +132,7 @@ def _held_out_rows(
     run: Run,
 ) -> RowSet:
     """They are labelled as the training rows are, unless --valid-labels says otherwise."""
-    labelling, reading = None, preprocessing.reading(request.reading)
+    labelling, reading = None, replace(preprocessing.reading(request.reading), has_gaps=True)
     if request.valid_labels is not None:
         column = request.labelling.labels and request.labelling.label_column
         labelling = Labelling(LabelRequest(request.valid_labels, column), request.valid, run.report)
@@ -119,7 +142,7 @@ def _held_out_rows(
         request.valid, labelling.reading(reading) if labelling else reading, run.report
     )
     pieces = Converter(preprocessing, run.report, from_model=True).rows(sources)
-    valid = _collected(pieces, labelling, preprocessing.width)
+    valid = _collected(pieces, labelling, preprocessing.groups)
     if labelling is not None:
         labels = labelling.labels(len(valid))
         valid = training_labels.with_labels(valid, labels, classes, run.report)
@@ -131,8 +154,27 @@ def _held_out_rows(
     return valid
 
 
-def _collected(pieces: Iterable[Rows], labelling: Labelling | None, width: int) -> RowSet:
-    return RowSet.collect(labelling.watch(pieces) if labelling else pieces, width)
+def _collected(pieces: Iterable[Rows], labelling: Labelling | None, groups: UnitGroups) -> RowSet:
+    return RowSet.collect(labelling.watch(pieces) if labelling else pieces, groups)
+
+
+def _check_gaps(
+    rows: RowSet, preprocessing: Preprocessing, request: TrainingRequest, run: Run
+) -> None:
+    if not (gaps := int(rows.gaps.sum())):
+        return
+    if request.recipe.method == "mean-field":
+        raise UsageError("the article's rule cannot fill in missing cells. Leave out --method.")
+    share = gaps / (len(rows) * preprocessing.width)
+    run.report.note(
+        f"{counted(gaps, 'missing cell')} ({share:.1%}), drawn at each visit given the rest of the row"
+    )
+    if preprocessing.variables is None:
+        known = reduce(np.logical_or, (~np.isnan(piece).all(axis=0) for piece in rows.pieces()))
+        if empty := [preprocessing.unit_names[at] for at in np.flatnonzero(~known)]:
+            run.report.warn(
+                f"nothing can be learned of {listed(empty)}, where every cell is missing."
+            )
 
 
 def _check_held_out(rows: RowSet, valid: RowSet, run: Run) -> None:

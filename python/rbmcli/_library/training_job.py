@@ -8,29 +8,25 @@ from pathlib import Path
 from rbmcli._data.demo import demo_faces
 from rbmcli._data.files.entry import PICTURES_AND_NPY
 from rbmcli._data.labels.labelling import Labelling
-from rbmcli._data.reading import Reading
 from rbmcli._data.sources import Sources
-from rbmcli._library import continuing, training_data
+from rbmcli._library import continuing, training_data, training_setup
 from rbmcli._library import model as models
 from rbmcli._library import recipe as recipes
 from rbmcli._library.description import as_record
-from rbmcli._library.fitting import Task, Watcher
+from rbmcli._library.fitting import Watcher
 from rbmcli._library.health import check_model
-from rbmcli._library.model import History, Inputs, Model, Validation
+from rbmcli._library.model import Model
 from rbmcli._library.recipe import METHOD_NAMES
 from rbmcli._library.requests import DEFAULT_MODEL, TrainingRequest
 from rbmcli._library.resuming import Earlier
 from rbmcli._library.run import Run
 from rbmcli._library.training import Training
-from rbmcli._library.training_data import TrainingData
 from rbmcli._library.training_files import TrainingFiles
-from rbmcli._native import instruction_set
 from rbmcli._parameters.tensor_file import Record
 from rbmcli._system import signals, standard_input
 from rbmcli._system.errors import FileError, RbmError, UsageError
 from rbmcli._system.output import Output
 from rbmcli._system.ranks import RankFailed, RankLost
-from rbmcli._system.text import counted
 
 _NO_DATA = "no data was given. Name a file or a folder, pipe one in, or give --demo"
 
@@ -48,9 +44,7 @@ def train_to_file(
     if falling_back:
         _check_fallback(request, run)
 
-    known = start.preprocessing if start and start.history else None
-    reading = Reading.without_model(request.reading, request.preprocessing, None)
-    reading = known.reading(request.reading) if known else reading
+    reading = training_setup.reading_for(request, start)
     labelling = (
         Labelling(request.labelling, paths, run.report) if request.labelling.is_given else None
     )
@@ -73,15 +67,13 @@ def train_to_file(
         closing.enter_context(run.report.holding_until_headline())
         blocks = sources if paths else [demo_faces()]
         data = training_data.read(paths, blocks, labelling, start, request, run)
-        history = _history(request, data, start, not paths, run)
+        history = training_setup.history_for(request, data, start, not paths, run)
         history = earlier.settle(data.preprocessing, history, request.recipe)
         if earlier.model is not None and earlier.checkpoint is None:
             run.report.headline(f"{earlier.out} is this run finished, so there is nothing to do")
             return as_record(earlier.model) | check_model(earlier.model, data.rows, run)._asdict()
 
-        redraw = data.preprocessing.binarization.method == "sample"
-        task = Task(data.rows, redraw, classes=len(data.labels.classes) if data.labels else 0)
-        task = task if start is None else continuing.taken_over(task, start, history, run.report)
+        task = training_setup.task_for(data, history, start, run)
         training = Training(task, data.preprocessing, history, data.valid, earlier.checkpoint, run)
         earlier.announce(run.report)
         fresh_seed = request.resume and request.seed is None and earlier.checkpoint is None
@@ -91,7 +83,7 @@ def train_to_file(
         with signals.deferred() if files.checkpoint else nullcontext():
             if fresh_seed:
                 files.save(training)  # a seed that has been printed is never lost
-            _announce(history, run)
+            training_setup.announce(history, run)
             model = _train(training, request, watchers, files, run)
             try:
                 errors = check_model(model, data.rows, run)
@@ -170,40 +162,3 @@ def _check_fallback(request: TrainingRequest, run: Run) -> None:
         history = None
     if history is None or not history.inputs.demo:
         raise UsageError(f"{_NO_DATA} to replace {DEFAULT_MODEL}, which is not of the demo set.")
-
-
-def _history(
-    request: TrainingRequest, data: TrainingData, start: Model | None, demo: bool, run: Run
-) -> History:
-    rows, valid, labels = data.rows, data.valid, data.labels
-    ready = continuing.ready_machines(start, request.recipe.trained, labels) if start else 0
-    history = History(
-        recipes.settle(request.recipe, len(rows), rows.width, labels.rows if labels else 0, ready),
-        run.seed,
-        Inputs(len(rows), rows.fingerprint, demo),
-        start.fingerprint() if start else None,
-        Validation(len(valid), valid.fingerprint, request.valid_fraction) if valid else None,
-        labels=labels,
-    )
-    run.ranks.require_same("data", lambda: (history.inputs, history.validation, labels))
-    run.ranks.require_same("recipe", lambda: (history, request.recipe))
-    return history
-
-
-def _announce(history: History, run: Run) -> None:
-    recipe, validation = history.recipe, history.validation
-    held_out = f", with {validation.rows:,} held out" if validation else ""
-    tuning = "" if recipe.fine_tune == "none" else f", then {recipe.fine_tune}"
-    ranks = f"{run.ranks.count:,} ranks of " if run.ranks.count > 1 else ""
-    run.report.headline(
-        f"training {'-'.join(map(str, recipe.layers))} by {METHOD_NAMES[recipe.method]}, "
-        f"k = {recipe.k}{tuning}, on {counted(history.inputs.rows, 'row')}{held_out}; "
-        f"seed {run.seed}, {ranks}{counted(run.threads, 'thread')}, {instruction_set()}"
-    )
-    if ranks and recipe.method == "mean-field":
-        run.report.warn("mean-field has no chains to share out, so more ranks make it no faster.")
-    if ranks and recipe.fine_tune == "backprop":
-        run.report.note("backprop has no chains to share out, so each rank does all of that stage")
-    for stage, updates in enumerate(recipe.updates):
-        if updates == 0:
-            run.report.note(f"{recipe.name_of(stage)} stays as it is")

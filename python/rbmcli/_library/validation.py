@@ -20,7 +20,6 @@ from rbmcli._parameters.machine import machines_in
 from rbmcli._parameters.tensor_file import Tensors
 from rbmcli._system.errors import RbmError
 from rbmcli._system.reporter import Reporter
-from rbmcli._system.text import counted
 
 # Shares of a stage after which it is scored. Overfitting can begin early.
 _LOOKS = (1 / 100, 1 / 40, 1 / 20, *(tenth / 10 for tenth in range(1, 11)))
@@ -32,31 +31,22 @@ _LARGEST_SUM = 1 << 28  # of states times units: beyond it annealing is quicker
 _BOUND_DRAWS = 10_000
 
 
-def hold_out(rows: RowSet, fraction: float, seed: int) -> tuple[RowSet, RowSet]:
-    """The rows to train on, and a random share that is held out."""
-    count = round(fraction * len(rows))
-    if not 0 < count < len(rows):
-        raise RbmError(
-            f"--valid-fraction {fraction:g} of {counted(len(rows), 'row')} leaves none to "
-            f"{'validate' if count == 0 else 'train'} on."
-        )
-    # The core's draws vary with the instruction set, and a run that is resumed on another must find
-    # the same rows. NumPy keeps the numbers of RandomState fixed.
-    held = np.zeros(len(rows), bool)
-    held[:count] = True
-    np.random.RandomState(np.random.PCG64(seed)).shuffle(held)
-    return rows.where(~held), rows.where(held)
-
-
 class Scorer:
-    def __init__(self, training: RowSet, valid: RowSet, run: Run) -> None:
-        self._training = training.spread(_TRAINING_ROWS).as_states()
-        self._valid = valid.spread(_MOST_ROWS).as_states()
+    def __init__(self, training: RowSet, valid: RowSet, log_scale: float, run: Run) -> None:
+        """Only rows that lack no cell have a likelihood."""
+        if not valid.whole() or not training.whole():
+            raise RbmError(
+                "validation scores rows that lack no cell, but "
+                f"{'the training' if valid.whole() else 'the held-out'} rows have none such."
+            )
+        self._training = training.whole().spread(_TRAINING_ROWS).as_states()
+        self._valid = valid.whole().spread(_MOST_ROWS).as_states()
+        self._log_scale = log_scale
         self._labelled = []
         if valid.labels is not None and valid.labelled():
             self._labelled = [
-                valid.labelled().spread(_MOST_ROWS),
-                training.labelled().spread(_TRAINING_ROWS),
+                valid.labelled().spread(_MOST_ROWS).patched(),
+                training.labelled().spread(_TRAINING_ROWS).patched(),
             ]
         self._run = replace(run, report=Reporter())
 
@@ -85,7 +75,7 @@ class Scorer:
         if (check := partition.check) is not None:
             log_z = max(log_z, check.reverse_log_z, check.scouted_log_z)
         valid, training = (
-            likelihood.score(machines, rows, self._run, _BOUND_DRAWS).mean - log_z
+            likelihood.score(machines, rows, self._run, _BOUND_DRAWS).mean - log_z - self._log_scale
             for rows in (self._valid, self._training)
         )
         return self._run.ranks.from_first(Scores(update, valid, training))

@@ -6,9 +6,13 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from rbmcli._parameters.groups import UnitGroups
+
 Floats = NDArray[np.float32]
 
 PARTS = ("weights", "visible_bias", "hidden_bias")
+# Only the first machine has units that are not binary.
+CATEGORIES, PRECISIONS = "layers.0.categories", "layers.0.precisions"
 
 
 class Machine(NamedTuple):
@@ -17,6 +21,8 @@ class Machine(NamedTuple):
     hidden_bias: Floats
     classes: int = 0  # the last visible units are a label with so many, if any
     downward: Floats | None = None  # the weights of the way down, where those are untied
+    categories: tuple[int, ...] = ()  # of each categorical site
+    precisions: Floats = np.zeros(0, np.float32)  # of the Gaussian units
 
     @property
     def parts(self) -> dict[str, Floats]:
@@ -28,15 +34,17 @@ class Machine(NamedTuple):
         return len(self.visible_bias) - self.classes
 
     @property
+    def groups(self) -> UnitGroups:
+        """Of those."""
+        gaussians = len(self.precisions)
+        return UnitGroups(
+            self.inputs - sum(self.categories) - gaussians, self.categories, gaussians
+        )
+
+    @property
     def sites(self) -> int:
         """Visible and hidden. A label is one."""
-        return self.inputs + bool(self.classes) + len(self.hidden_bias)
-
-    def mirrored(self) -> "Machine":
-        """The way down as a way up: if it is tied, the same distribution with the layers' parts
-        exchanged. For a machine with no label."""
-        weights = self.weights if self.downward is None else self.downward
-        return Machine(weights.T, self.hidden_bias, self.visible_bias)
+        return self.groups.cells + bool(self.classes) + len(self.hidden_bias)
 
     def given(self, label: int) -> "Machine":
         """The distribution of the rest. Its energy lacks the class's own bias."""
@@ -50,7 +58,12 @@ class Machine(NamedTuple):
 
     def _with_label_field(self, field: Floats) -> "Machine":
         inputs = self.inputs
-        return Machine(self.weights[:inputs], self.visible_bias[:inputs], self.hidden_bias + field)
+        return self._replace(
+            weights=self.weights[:inputs],
+            visible_bias=self.visible_bias[:inputs],
+            hidden_bias=self.hidden_bias + field,
+            classes=0,
+        )
 
 
 def layer_sizes(machines: tuple[Machine, ...]) -> list[int]:
@@ -62,7 +75,7 @@ def machines_in(
 ) -> tuple[Machine, ...]:
     """The stack that the tensors hold. Raises ValueError, with the reason, if they hold none.
 
-    Given the `width` of the data, any further visible units of the top machine are its label.
+    Given the `width` of the data in units, any further visible units of the top machine are its label.
     """
     layers = {name.split(".")[1] for name in tensors if name.startswith("layers.")}
     machines: list[Machine] = []
@@ -82,6 +95,7 @@ def machines_in(
         if width is not None and layer == len(layers) - 1:
             classes = max(weights[0] - (len(machines[-1].hidden_bias) if machines else width), 0)
         machine = Machine(parts[0], parts[1], parts[2], classes)
+        machine = machine if machines else _with_kinds(machine, tensors)
         if machines and len(machines[-1].hidden_bias) != machine.inputs:
             raise ValueError(
                 f"layers.{layer} has {visible_bias[0]} visible units, but the machine below it has "
@@ -89,6 +103,21 @@ def machines_in(
             )
         machines.append(machine)
     return tuple(machines)
+
+
+def _with_kinds(machine: Machine, tensors: Mapping[str, NDArray[Any]]) -> Machine:
+    if CATEGORIES in tensors:
+        sizes = floats_in(tensors, CATEGORIES)
+        if sizes.ndim != 1 or (sizes < 1).any() or (sizes % 1).any():
+            raise ValueError(f"{CATEGORIES} must list a whole number above 0 for each site")
+        machine = machine._replace(categories=tuple(map(int, sizes)))
+    if PRECISIONS in tensors:
+        machine = machine._replace(precisions=floats_in(tensors, PRECISIONS))
+        if machine.precisions.ndim != 1 or (machine.precisions <= 0).any():
+            raise ValueError(f"{PRECISIONS} must list a number above 0 for each Gaussian unit")
+    if machine.groups.binary < 0:
+        raise ValueError("its categories and precisions are of more units than layers.0 has")
+    return machine
 
 
 def floats_in(tensors: Mapping[str, NDArray[Any]], name: str) -> Floats:

@@ -18,8 +18,10 @@ def untied(machines: tuple[Machine, ...], tensors: Tensors) -> tuple[Machine, ..
     upward = _layers(tensors, UP_DOWN[0], sizes)
     downward = _layers(tensors, UP_DOWN[1], [pair[::-1] for pair in sizes])
     lower = (
-        Machine(up, visible_bias, hidden_bias, downward=down.T)
-        for (up, hidden_bias), (down, visible_bias) in zip(upward, downward, strict=True)
+        machine._replace(weights=up, visible_bias=below, hidden_bias=above, downward=down.T)
+        for machine, (up, above), (down, below) in zip(
+            machines[: len(upward)], upward, downward, strict=True
+        )
     )
     return (*lower, *machines[len(upward) :])
 

@@ -21,7 +21,12 @@ _MOST_BINS = 60
 
 
 def comparison_figure(
-    moments: Mapping[str, Sides], scores: Sides, nearest: Sides, copying: bool, format: str
+    moments: Mapping[str, Sides],
+    scores: Sides,
+    nearest: Sides,
+    unit: str,
+    copying: bool,
+    format: str,
 ) -> bytes:
     """`moments` has two kinds by their titles, and `scores` a column for each component."""
     file = io.BytesIO()
@@ -34,7 +39,9 @@ def comparison_figure(
             axes.set_aspect("equal", adjustable="datalim")
         _components(bottom[0], scores)
         _distances(bottom[1], nearest)
-        bottom[1].set(title=f"Nearest real row: {'copying' if copying else 'no copying'}")
+        bottom[1].set(
+            xlabel=unit, title=f"Nearest real row: {'copying' if copying else 'no copying'}"
+        )
     return file.getvalue()
 
 
@@ -60,6 +67,6 @@ def _distances(axes: "Axes", nearest: Sides) -> None:
     for distances, (side, colour) in zip(nearest, _SIDES.items(), strict=True):
         shares = np.histogram(distances, edges)[0] / len(distances)
         axes.stairs(shares, edges, color=colour, fill=True, alpha=0.5, label=side)
-    axes.set(xlabel="cells that differ", ylabel="share of rows")
+    axes.set(ylabel="share of rows")
     axes.locator_params("x", integer=True)
     axes.legend()

@@ -50,7 +50,7 @@ class Output:
 
     def check(self, inputs: Sequence[str]) -> None:
         """Refuses, before the work starts, an output that cannot be written or is an input."""
-        if self.is_terminal and self.format not in ("csv", "jsonl"):
+        if self.is_terminal and self.format not in ("csv", "jsonl", "json", "fasta"):
             raise UsageError(
                 f"will not write {self.format} to a terminal. Redirect it, or give "
                 f"{self.option} FILE."

@@ -13,7 +13,10 @@ PICTURES_AND_NPY = (
     *(".avif", ".bmp", ".gif", ".heic", ".jp2", ".jpeg", ".jpg", ".pbm", ".pgm", ".png", ".pnm"),
     *(".dcm", ".jfif", ".ppm", ".tga", ".tif", ".tiff", ".webp", ".npy"),
 )
-_OTHER_DATA = (".csv", ".tsv", ".npz", ".mat", ".h5", ".hdf5", ".tar", ".tgz", ".zip")
+_OTHER_DATA = (
+    *(".csv", ".tsv", ".npz", ".mat", ".h5", ".hdf5", ".tar", ".tgz", ".zip"),
+    *(".fasta", ".fa", ".a2m", ".a3m", ".sto"),
+)
 _NEVER_DATA = re.compile(
     r"(readme|licen[cs]e|copying|changelog|citation)(\.txt|\.rst)?|thumbs\.db|desktop\.ini"
     r"|.*\.(md|json|toml|ya?ml|html?|xml|log|out|py|r|m|sh|safetensors|checkpoint|previous|bak)"

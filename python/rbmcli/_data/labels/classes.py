@@ -43,8 +43,8 @@ def numbered(labels: Sequence[str], classes: Sequence[str]) -> Numbers:
 
 
 def as_field(name: str) -> bytes:
-    """For CSV. A number such as -1 is harmless in a spreadsheet, and so needs no guard."""
-    return name.encode() if _NUMBER.fullmatch(name) else write_name(name)
+    """For CSV. A number such as -1, or a lone dash, is harmless in a spreadsheet."""
+    return name.encode() if name == "-" or _NUMBER.fullmatch(name) else write_name(name)
 
 
 def as_array(classes: Sequence[str]) -> NDArray[np.int64 | np.str_]:

@@ -41,7 +41,10 @@ def read(argument: str, report: Reporter) -> LabelFile:
         content = decompressed(packed)
         if not content.head:
             raise RbmError(f"{content.name} is empty.")
-        if not zip_archive.recognises(content.head) and format_of(content) == "table":
+        if not zip_archive.recognises(content.head) and format_of(content) in (
+            "table",
+            "alignment",
+        ):
             if file.part is not None:
                 raise RbmError(f"{content.name}: is text, so `:{file.part}` chooses nothing.")
             return _from_text(content, file.path)

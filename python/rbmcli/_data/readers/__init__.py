@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from rbmcli._data.block import Block
 from rbmcli._data.files.content import Content, NotData
-from rbmcli._data.readers import hdf5, idx, image, matlab, npy, packed, table
+from rbmcli._data.readers import alignment, hdf5, idx, image, matlab, npy, packed, table
 from rbmcli._data.reading import Reading
 from rbmcli._system.errors import RbmError
 
@@ -18,6 +18,7 @@ _RECOGNISERS = {
     "hdf5": hdf5.recognises,
     "idx": idx.recognises,
     "image": image.recognises_as_text,
+    "alignment": alignment.recognises,
     "table": table.recognises,
 }
 _WITH_NAMED_ARRAYS = {"mat": matlab.read, "hdf5": hdf5.read}
@@ -25,6 +26,7 @@ _OTHERS = {
     "npy": npy.read,
     "idx": idx.read,
     "image": image.read,
+    "alignment": alignment.read,
     "table": table.read,
     "packed": packed.read,
 }

@@ -7,6 +7,7 @@ from itertools import chain
 from rbmcli._data import limits
 from rbmcli._data.block import Block
 from rbmcli._data.files.content import Content, NotData
+from rbmcli._data.lexicon import Lexicon
 from rbmcli._data.reading import Reading
 from rbmcli._data.tables import lines
 from rbmcli._data.tables.layout import TableLayout, find_layout
@@ -42,7 +43,9 @@ def read(content: Content, reading: Reading) -> Iterator[Block]:
         [getattr(core.Spelling, spelling) for spelling in vocabulary.spellings],
         layout.header,
         sample.hash_starts_names or reading.request.id_columns is not None or columns.label == 0,
+        reading.words is not None,
     )
+    lexicon = None if reading.words is None else Lexicon()
 
     skipped = Counter({"title line": layout.titles, "comment": layout.comments})
     text, line = b"", layout.first.line
@@ -62,15 +65,17 @@ def read(content: Content, reading: Reading) -> Iterator[Block]:
             if columns.label is not None:
                 labels = cells[len(texts) - 1 :: len(texts)]
                 del cells[len(texts) - 1 :: len(texts)]
+            values = parsed.values().reshape(len(numbers), -1)
             yield Block(
                 content.name,
-                parsed.values().reshape(len(numbers), -1),
+                lexicon.adopted(values, read_names(parsed.words())) if lexicon else values,
                 numbers,
                 names=_row_names(cells, len(columns.identifiers)),
                 labels=labels,
                 is_text=True,
                 columns=columns,
                 words=vocabulary.words,
+                lexicon=lexicon,
             )
         if (bad := parsed.bad_row()) is not None:
             raise _error(content.name, layout, vocabulary, *bad)

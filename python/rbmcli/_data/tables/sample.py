@@ -14,6 +14,8 @@ from numpy.typing import NDArray
 from rbmcli._data import limits
 from rbmcli._data.files.content import Content
 from rbmcli._data.reading import Reading
+from rbmcli._data.tables.categories import mark_categories
+from rbmcli._data.tables.names import read_name
 from rbmcli._native import core
 from rbmcli._system.errors import RbmError
 
@@ -53,7 +55,7 @@ def first_lines(texts: Iterator[bytes]) -> tuple[bytes, Iterator[bytes]]:
 class Sample:
     def __init__(self, text: bytes, content: Content, reading: Reading) -> None:
         self._text, self._name = text, content.name
-        self._values = _Values()
+        self._values, self._words = _Values(), reading.words
         self.hash_starts_names = False
         asked = reading.request.delimiter
         self.delimiter = asked or self._likeliest_delimiter(reading.request.decimal_comma)
@@ -66,6 +68,8 @@ class Sample:
         right = (cells[len(cells) // 2 :] for _, _, cells in rows[len(rows) // 2 :])
         self._values.drop_rare_letters(Counter(chain.from_iterable(right)))
         self.records = [Record(*row, self._values.of(row[2])) for row in rows]
+        if reading.words is not None:
+            mark_categories([(r.cells, r.values) for r in self.records], reading)
         self.comments = [Record(*comment, np.empty(0)) for comment in comments]
 
     def line_of(self, record: Record) -> bytes:
@@ -112,6 +116,8 @@ class Sample:
                 continue
             cells = Counter(filter(None, chain.from_iterable(rows)))
             others = [cell for cell in cells if not self._is_value(cell)]
+            if self._words is not None:
+                others = [c for c in others if cells[c] == 1 and read_name(c) not in self._words]
             share = 1 - sum(cells[cell] for cell in others) / max(cells.total(), 1)
             if cells and share > best_share:
                 best, best_share, texts = delimiter, share, others
