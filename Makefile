@@ -30,10 +30,14 @@ lint: install $(VENV)/.has-lint
 	$(RUN) ruff check
 	$(RUN) ruff format --check
 	$(RUN) mypy
+	$(RUN) lint-imports --no-cache
+	$(RUN) python scripts/check_includes.py
+	$(RUN) python scripts/command_reference.py | diff - docs/commands.md || { echo "Run: make format"; false; }
 	$(RUN) clang-format --dry-run --Werror $(CPP) $(wildcard benchmarks/*.cpp tests/*/*.cpp)
 	$(RUN) python scripts/clang_tidy.py $(BUILD)
 
-format: $(VENV)/.has-lint
+format: install $(VENV)/.has-lint
+	$(RUN) python scripts/command_reference.py > docs/commands.md
 	$(RUN) ruff check --select I --fix
 	$(RUN) ruff format
 	$(RUN) clang-format -i $(CPP) $(wildcard benchmarks/*.cpp tests/*/*.cpp)

@@ -25,8 +25,9 @@ using Array = py::array_t<T, py::array::c_style>;
 
 using WithoutGil = py::call_guard<py::gil_scoped_release>;
 
-// Weights, visible bias and hidden bias. Then, if there are more: the number of classes, None or the
-// weights of the way down, the size of each categorical site, and the Gaussian units' precisions.
+// Weights, visible bias and hidden bias. Then, if there are more: the number of classes, None or
+// the weights of the way down, the size of each categorical site, and the Gaussian units'
+// precisions.
 using PlainArrays = std::tuple<Matrix, RowVector, RowVector>;
 using AllArrays = std::tuple<Matrix, RowVector, RowVector, Index, std::optional<Matrix>,
                              std::vector<Index>, RowVector>;
@@ -53,7 +54,8 @@ inline Share to_share(ShareNumbers numbers) {
 
 inline AllArrays in_full(MachineArrays arrays) {
     if (auto* plain = std::get_if<PlainArrays>(&arrays)) {
-        return std::tuple_cat(std::move(*plain), std::tuple(Index{0}, std::nullopt, std::vector<Index>(), RowVector()));
+        return std::tuple_cat(std::move(*plain), std::tuple(Index{0}, std::nullopt,
+                                                            std::vector<Index>(), RowVector()));
     }
     return std::get<AllArrays>(std::move(arrays));
 }
@@ -61,7 +63,9 @@ inline AllArrays in_full(MachineArrays arrays) {
 // Binary units, then the sites, then the Gaussian units make up the width.
 inline UnitGroups to_groups(Index width, const std::vector<Index>& categories,
                             RowVector precisions) {
-    UnitGroups groups{Sites(categories.size()), {width - precisions.size(), precisions.size()}, std::move(precisions)};
+    UnitGroups groups{Sites(categories.size()),
+                      {width - precisions.size(), precisions.size()},
+                      std::move(precisions)};
     Index first = groups.gaussians.first;
     for (auto site = categories.size(); site-- > 0;) {
         require(categories[site] > 0, "a site has no category");
@@ -73,7 +77,8 @@ inline UnitGroups to_groups(Index width, const std::vector<Index>& categories,
 }
 
 inline RBM to_machine(MachineArrays arrays) {
-    auto [weights, visible_bias, hidden_bias, classes, downward, categories, precisions] = in_full(std::move(arrays));
+    auto [weights, visible_bias, hidden_bias, classes, downward, categories, precisions] =
+        in_full(std::move(arrays));
     require(weights.size() > 0 && weights.rows() == visible_bias.size() &&
                 weights.cols() == hidden_bias.size(),
             "the biases do not fit the weights");

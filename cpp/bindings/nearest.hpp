@@ -42,7 +42,8 @@ inline void bind_nearest(py::module_& module) {
         .def(
             "counts",
             [](SimilarRows& search, Index first, Index count) {
-                require(first >= 0 && count >= 0 && first + count <= search.rows(), "there is no such row");
+                require(first >= 0 && count >= 0 && first + count <= search.rows(),
+                        "there is no such row");
                 return search.counts({first, count});
             },
             "first"_a, "count"_a, WithoutGil())

@@ -47,7 +47,8 @@ inline void bind_sampling(py::module_& module) {
             "trace",
             [](StackSampler& sampler, Index steps) {
                 Trace trace = sampler.trace(steps);
-                return std::tuple(std::move(trace.energies), std::move(trace.sums), std::move(trace.squares));
+                return std::tuple(std::move(trace.energies), std::move(trace.sums),
+                                  std::move(trace.squares));
             },
             "steps"_a, WithoutGil())
         .def("probabilities", &StackSampler::probabilities, "look"_a = 0, WithoutGil())

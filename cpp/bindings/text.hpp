@@ -69,6 +69,10 @@ inline void bind_reading(py::module_& module) {
             return std::pair(cell.spelling, cell.value);
         },
         "text"_a);
+    module.def(
+        "names_category",
+        [](std::string_view text) { return names_category(text, read_cell(text).spelling); },
+        "text"_a);
 
     py::class_<ParsedRows>(module, "ParsedRows", py::module_local())
         .def("values",
@@ -99,15 +103,16 @@ inline void bind_reading(py::module_& module) {
         .def(py::init([](Dialect dialect, Index cells, const std::vector<Index>& values,
                          const std::vector<Index>& identifiers,
                          const std::vector<Spelling>& spellings,
-                         const std::vector<std::string>& header, bool hash_starts_names, bool takes_words) {
+                         const std::vector<std::string>& header, bool hash_starts_names,
+                         bool takes_words) {
                  const auto within = [&](Index position) {
                      return 0 <= position && position < cells;
                  };
                  require(!values.empty() && std::all_of(values.begin(), values.end(), within) &&
                              std::all_of(identifiers.begin(), identifiers.end(), within),
                          "a column is not in the table");
-                 return RowParser(
-                     {dialect, cells, values, identifiers, spellings, header, hash_starts_names, takes_words});
+                 return RowParser({dialect, cells, values, identifiers, spellings, header,
+                                   hash_starts_names, takes_words});
              }),
              "dialect"_a, "cells"_a, "values"_a, "identifiers"_a, "spellings"_a, "header"_a,
              "hash_starts_names"_a, "takes_words"_a = false)

@@ -94,7 +94,8 @@ inline std::vector<RBM> to_trained(std::vector<MachineArrays> arrays, const Reci
         const Index gaussians = trained.empty() ? data.groups.gaussians.count : 0;
         const RBM& rbm = trained.emplace_back(to_machine(std::move(machine)));
         const bool on_top = trained.size() == recipe.machines.size();
-        require(rbm.inputs() == inputs && rbm.hidden_units() == hidden && rbm.groups.gaussians.count == gaussians &&
+        require(rbm.inputs() == inputs && rbm.hidden_units() == hidden &&
+                    rbm.groups.gaussians.count == gaussians &&
                     (rbm.classes == 0 || (on_top && rbm.classes == recipe.classes)),
                 "a trained machine does not fit the recipe");
     }
@@ -210,7 +211,8 @@ inline void bind_training(py::module_& module) {
                  RBM rbm = to_machine(std::move(machine));
                  require(hidden.rows() > 0 && hidden.cols() == rbm.hidden_units(),
                          "the chains do not fit the machine");
-                 return std::make_unique<PlainPcd>(std::move(rbm), std::move(hidden), rate, threads);
+                 return std::make_unique<PlainPcd>(std::move(rbm), std::move(hidden), rate,
+                                                   threads);
              }),
              "machine"_a, "hidden"_a, "rate"_a, "threads"_a)
         .def(
@@ -230,24 +232,26 @@ inline void bind_training(py::module_& module) {
         });
 
     py::class_<StackedRBM>(module, "StackedRBM", py::module_local())
-        .def(py::init([](const py::array& rows, Index width, bool redraw, const Recipe& recipe,
-                         Index threads, std::vector<MachineArrays> arrays,
-                         const ChosenRowNumbers& chosen, const Labels& labels, const RowKinds* kinds, Index ranks,
-                         std::function<ShareNumbers()> new_share, Exchange exchange,
-                         std::function<void()> check) {
-                 Dataset data = to_dataset(rows, chosen, width, redraw);
-                 if (kinds != nullptr) data = with_kinds(data, *kinds, rows.shape(0));
-                 check_recipe(recipe, data);
-                 return std::make_unique<StackedRBM>(
-                     with_labels(data, labels, rows.shape(0), recipe.classes), recipe,
-                     to_trained(std::move(arrays), recipe, data), threads,
-                     to_team(ranks, std::move(new_share), std::move(exchange), std::move(check)));
-             }),
-             "rows"_a.noconvert(), "width"_a, "redraw"_a, "recipe"_a, "threads"_a,
-             "trained"_a = py::tuple(), "chosen"_a.noconvert() = py::none(),
-             "labels"_a.noconvert() = py::none(), "kinds"_a = py::none(), "ranks"_a = 1, "new_share"_a = py::none(),
-             "exchange"_a = py::none(), "check"_a = py::none(), py::keep_alive<1, 2>(),
-             py::keep_alive<1, 8>(), py::keep_alive<1, 9>(), py::keep_alive<1, 10>())
+        .def(
+            py::init([](const py::array& rows, Index width, bool redraw, const Recipe& recipe,
+                        Index threads, std::vector<MachineArrays> arrays,
+                        const ChosenRowNumbers& chosen, const Labels& labels, const RowKinds* kinds,
+                        Index ranks, std::function<ShareNumbers()> new_share, Exchange exchange,
+                        std::function<void()> check) {
+                Dataset data = to_dataset(rows, chosen, width, redraw);
+                if (kinds != nullptr) data = with_kinds(data, *kinds, rows.shape(0));
+                check_recipe(recipe, data);
+                return std::make_unique<StackedRBM>(
+                    with_labels(data, labels, rows.shape(0), recipe.classes), recipe,
+                    to_trained(std::move(arrays), recipe, data), threads,
+                    to_team(ranks, std::move(new_share), std::move(exchange), std::move(check)));
+            }),
+            "rows"_a.noconvert(), "width"_a, "redraw"_a, "recipe"_a, "threads"_a,
+            "trained"_a = py::tuple(), "chosen"_a.noconvert() = py::none(),
+            "labels"_a.noconvert() = py::none(), "kinds"_a = py::none(), "ranks"_a = 1,
+            "new_share"_a = py::none(), "exchange"_a = py::none(), "check"_a = py::none(),
+            py::keep_alive<1, 2>(), py::keep_alive<1, 8>(), py::keep_alive<1, 9>(),
+            py::keep_alive<1, 10>())
         .def_property_readonly("stage", [](StackedRBM& stack) { return stack.state().stage; })
         .def_property_readonly("update", [](StackedRBM& stack) { return stack.state().update; })
         .def(

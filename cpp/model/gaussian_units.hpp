@@ -1,5 +1,5 @@
-// How a Gaussian unit answers its local field f. It adds precision * v^2 / 2 to the energy, so it is
-// normal with the mean f / precision and the variance temperature / precision.
+// How a Gaussian unit answers its local field f. It adds precision * v^2 / 2 to the energy, so it
+// is normal with the mean f / precision and the variance temperature / precision.
 #pragma once
 
 #include <cmath>

@@ -16,7 +16,7 @@ struct RBM {
     Matrix weights;  // (visible, hidden)
     RowVector visible_bias;
     RowVector hidden_bias;
-    Index classes = 0;  // the last visible units are a label with so many, if any
+    Index classes = 0;    // the last visible units are a label with so many, if any
     UnitGroups groups{};  // of the others
 
     static RBM zeros(Index visible, Index hidden, Index classes = 0) {

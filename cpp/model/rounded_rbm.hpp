@@ -138,7 +138,8 @@ private:
             const float* from = rbm.weights.row(units.first + rows.first).data();
             float* to = up_.real_weights.row(rows.first).data();
             simd::for_each_vector(rows.count * up_.targets, [&](Index i, Index lanes) {
-                const simd::Ints steps = simd::nearest(simd::load_first(from + i, lanes) * per_step);
+                const simd::Ints steps =
+                    simd::nearest(simd::load_first(from + i, lanes) * per_step);
                 simd::store_first(to + i, step * simd::to_floats(steps), lanes);
             });
         });

@@ -58,7 +58,8 @@ struct UnitGroups {
             VectorStream stream(key / Purpose::kGaussian / row);
             float* values = &means(row, gaussians.first);
             simd::for_each_vector(gaussians.count, [&](Index i, Index lanes) {
-                const simd::Floats variances = temperature / simd::load_first(&precisions[i], lanes);
+                const simd::Floats variances =
+                    temperature / simd::load_first(&precisions[i], lanes);
                 simd::store_first(
                     values + i,
                     draw_gaussians(simd::load_first(values + i, lanes), variances, stream), lanes);
@@ -66,7 +67,8 @@ struct UnitGroups {
         }
     }
 
-    // What summing out a whole layer with these fields adds to a log-probability, besides the log_volume of its precisions.
+    // What summing out a whole layer with these fields adds to a log-probability, besides the
+    // log_volume of its precisions.
     [[nodiscard]] double log_sum(const float* fields, Index width) const {
         double total = summed_out(fields, binary(width));
         for (const Range site : sites) total += site_summed_out(fields + site.first, site.count);

@@ -64,7 +64,8 @@ void draw_groups(LocalFields& fields, Chains& chains, Index chain, VectorStream&
     }
     float* real = chains.real.row(chain).data();
     simd::for_each_vector(groups.gaussians.count, [&](Index i, Index lanes) {
-        const simd::Floats variances = 1 / precision(simd::load_first(&groups.precisions[i], lanes));
+        const simd::Floats variances =
+            1 / precision(simd::load_first(&groups.precisions[i], lanes));
         const simd::Floats means = variances * field(groups.gaussians.first + i);
         simd::store_first(real + i, draw_gaussians(means, variances, stream), lanes);
     });

@@ -65,7 +65,9 @@ public:
         counted_ += counted ? steps : 0;
     }
 
-    [[nodiscard]] Matrix states() const { return first_.chains.visible_states().leftCols(inputs()); }
+    [[nodiscard]] Matrix states() const {
+        return first_.chains.visible_states().leftCols(inputs());
+    }
 
     // Each free unit's mean, averaged over the counted steps. That is far less noisy than
     // the average of its states.

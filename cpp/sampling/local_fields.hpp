@@ -111,7 +111,8 @@ public:
         float* out = row_.data();
         const auto fill = [&](const auto* all_sums) {
             const Index end = words_for(units.first + units.count) * kWordBits;
-            for (Index first = units.first / kWordBits * kWordBits; first < end; first += kWordBits) {
+            for (Index first = units.first / kWordBits * kWordBits; first < end;
+                 first += kWordBits) {
                 const auto* sums = all_sums + position(slot, first);
                 for (Index i = 0; i < kWordBits; i += simd::kLanes) {
                     simd::store(out + first + i, step * simd::to_floats(simd::load_ints(sums + i)) +

@@ -27,14 +27,17 @@ struct PathTerms {
 
 class Path {
 public:
-    // At beta = 0 the visible units are on at `base_rates` or are standard normal, and the hidden ones are on half the time.
+    // At beta = 0 the visible units are on at `base_rates` or are standard normal, and the hidden
+    // ones are on half the time.
     //
     // A trained machine's biases offset its weights' effect on the means, which at small beta grows
     // as beta^2. So on a straight path, of strength 0, they act too early and starve the modes that
     // lie far from the base rates. At strength 1, the part of each field that is left when the
     // other layer is at its base rates grows as beta^2 too.
     Path(const RBM& rbm, const RowVector& base_rates, float strength)
-        : visible_(rbm.visible_units()), hidden_(rbm.hidden_units()), gaussians_(rbm.groups.gaussians) {
+        : visible_(rbm.visible_units()),
+          hidden_(rbm.hidden_units()),
+          gaussians_(rbm.groups.gaussians) {
         visible_.base.head(base_rates.size()) = rbm.fields_for(base_rates);
         auto hidden = hidden_.bend.head(rbm.hidden_units());
         hidden = -strength * rbm.hidden_bias;

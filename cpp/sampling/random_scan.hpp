@@ -13,7 +13,8 @@ namespace rbm {
 
 class RandomScan final : public FlipSampler {
 public:
-    // `site_weights` is proportional to q, for the binary, categorical, Gaussian, label and hidden sites in turn.
+    // `site_weights` is proportional to q, for the binary, categorical, Gaussian, label and hidden
+    // sites in turn.
     RandomScan(ThreadPool& pool, const RBM& rbm, float temperature,
                const std::vector<double>& site_weights, Index updates_per_step)
         : FlipSampler(pool, rbm, temperature),

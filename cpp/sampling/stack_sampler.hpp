@@ -45,8 +45,8 @@ public:
     [[nodiscard]] Index inputs() const { return stack_.inputs(); }
     [[nodiscard]] const Sampler& top() const { return *top_; }
 
-    // Starts batch number `batch` of chains: each unit is on with the probability in `rows`, or if it is Gaussian has the value there.
-    // What is seen later holds for the chains of `share` alone.
+    // Starts batch number `batch` of chains: each unit is on with the probability in `rows`, or if
+    // it is Gaussian has the value there. What is seen later holds for the chains of `share` alone.
     void start(Matrix rows, Index batch, Share share = {}) {
         key_ = seed_ / batch;
         chains_ = rows.rows();
@@ -65,7 +65,8 @@ public:
     Trace trace(Index steps) {
         const RBM& rbm = stack_[below_];
         Trace trace{Matrix(steps, chains_),
-                    Matrix::Zero(chains_, rbm.visible_units() + rbm.hidden_units()), {}};
+                    Matrix::Zero(chains_, rbm.visible_units() + rbm.hidden_units()),
+                    {}};
         trace.squares = trace.sums;
         for (Index step = 0; step < steps; ++step) {
             advance(1);

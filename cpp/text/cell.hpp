@@ -124,6 +124,12 @@ inline Cell read_word(std::string_view text) {
     return {Spelling::kText};
 }
 
+// Where text may be a value. As a number, a code such as 007 would lose its zeros.
+inline bool names_category(std::string_view text, Spelling spelling) {
+    return spelling == Spelling::kText || spelling >= Spelling::kFalseTrue ||
+           (text.size() > 1 && text[0] == '0' && std::all_of(text.begin(), text.end(), is_digit));
+}
+
 [[gnu::always_inline]] inline Cell read_cell(std::string_view text) {
     if (text.size() == 1 && is_digit(text[0])) {
         return {Spelling::kNumber, static_cast<double>(text[0] - '0')};

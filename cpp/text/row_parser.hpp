@@ -69,12 +69,6 @@ public:
 private:
     using Lexicon = std::unordered_map<std::string_view, double>;
 
-    // As a number, a code such as 007 would lose its zeros.
-    static bool is_word(std::string_view text, Spelling spelling) {
-        return spelling == Spelling::kText || spelling >= Spelling::kFalseTrue ||
-               (text.size() > 1 && text[0] == '0' && std::all_of(text.begin(), text.end(), is_digit));
-    }
-
     static unsigned bit(Spelling spelling) { return 1U << static_cast<unsigned>(spelling); }
 
     void add(const Records& record, ParsedRows& rows, Lexicon& lexicon) const {
@@ -98,7 +92,7 @@ private:
             double* value = &rows.values[first];
             for (const Index position : layout_.values) {
                 const Cell cell = read_cell(cells[position]);
-                if (layout_.takes_words && is_word(cells[position], cell.spelling)) {
+                if (layout_.takes_words && names_category(cells[position], cell.spelling)) {
                     const auto [entry, is_new] = lexicon.try_emplace(
                         cells[position], -kWordUnit * static_cast<double>(lexicon.size() + 1));
                     if (is_new) rows.words.push_back(record.unquoted(cells[position]));

@@ -25,7 +25,8 @@ public:
           batch_(shuffler_.largest_batch(), data.width),
           step_(pool, state.stack.widest(), shuffler_.largest_batch()) {
         unroll(state);
-        if (data.has_gaps) filling_.emplace(pool, state.stack[0], recipe, shuffler_.largest_batch());
+        if (data.has_gaps)
+            filling_.emplace(pool, state.stack[0], recipe, shuffler_.largest_batch());
         for (const TunedLayer& layer : state.classifier) {
             outputs_.emplace_back(shuffler_.largest_batch(), layer.bias.size());
         }

@@ -6,7 +6,8 @@
 //
 // Each row's p is stored with its weight in that difference, q = p / rows or -p / chains. Because v
 // is binary, row i of G is then the sum of q over the rows in which unit i is on, less
-// mu_i sum(q) + (<v_i>_data - <v_i>_chains) lambda. Only grey levels and Gaussian units need a product.
+// mu_i sum(q) + (<v_i>_data - <v_i>_chains) lambda. Only grey levels and Gaussian units need a
+// product.
 #pragma once
 
 #include <array>
@@ -30,7 +31,7 @@ struct GradientBand {
     Matrix weights;
     RowVector visible_bias;
     RowVector squares;  // of a Gaussian unit: the data's mean less the chains'
-    BitRows rows_on;  // for each unit, the rows in which it is on
+    BitRows rows_on;    // for each unit, the rows in which it is on
     RowSums sums;
 };
 
@@ -166,8 +167,8 @@ private:
     void add_real_chains(Range units, const RowVector& lambda, GradientBand& band) const {
         const Range own = overlap(units, chain_states_->gaussians);
         if (own.count == 0) return;
-        const auto states =
-            chain_states_->real.block(0, own.first - chain_states_->gaussians.first, chains_, own.count);
+        const auto states = chain_states_->real.block(0, own.first - chain_states_->gaussians.first,
+                                                      chains_, own.count);
         const Index first = own.first - units.first;
         add_product(band.weights.block(first, 0, own.count, hidden_), 1, states.transpose(),
                     chain_hidden_.topLeftCorner(chains_, hidden_));
@@ -202,8 +203,8 @@ private:
             const Range share = fixed_share(binary_rows, kWordBits, part);
             for (Index i = 0; i < share.count; ++i) {
                 const Index row = share.first + i;
-                block[i] =
-                    row < chains_ ? chain_states_->visible[row][word] : batch_->bits[row - chains_][word];
+                block[i] = row < chains_ ? chain_states_->visible[row][word]
+                                         : batch_->bits[row - chains_][word];
             }
             simd::transpose_bits(block);
             for (Index i = 0; i < kWordBits; ++i) rows_on[i][part] = block[i];

@@ -16,8 +16,8 @@ struct Dataset {
     Index rows;
     Index width;
     const std::uint8_t* packed;  // eight units a byte, lowest bit first, each row in whole bytes
-    const float* levels;         // in place of `packed`: values in [0, 1], or those of Gaussian units
-    bool redraw;                 // levels are probabilities, drawn from afresh at each visit
+    const float* levels;  // in place of `packed`: values in [0, 1], or those of Gaussian units
+    bool redraw;          // levels are probabilities, drawn from afresh at each visit
     const RowNumber* chosen = nullptr;  // where the rows are, if they are not all that is stored
     const Label* labels = nullptr;      // of each stored row
     const float* weights = nullptr;     // of each stored row, if they differ
@@ -74,7 +74,8 @@ inline void draw_weighted_order(std::vector<RowNumber>& order, const Dataset& da
     Index number = 0;
     double passed = weight(0);
     for (Index i = 0; i < data.rows; ++i) {
-        const double point = (static_cast<double>(i) + offset) * total / static_cast<double>(data.rows);
+        const double point =
+            (static_cast<double>(i) + offset) * total / static_cast<double>(data.rows);
         while (passed <= point && number + 1 < data.rows) passed += weight(++number);
         order[i] = static_cast<RowNumber>(number);
     }
@@ -137,7 +138,8 @@ public:
         : redraw_(data.redraw),
           draws_(Key(recipe.seed) / Purpose::kBatch / stage),
           all_(data, recipe.batch_size, Key(recipe.seed) / Purpose::kShuffle / stage) {
-        if (data.has_gaps) filling_.emplace(pool, first, recipe, 2 * std::min(recipe.batch_size, data.rows));
+        if (data.has_gaps)
+            filling_.emplace(pool, first, recipe, 2 * std::min(recipe.batch_size, data.rows));
         if (!teaching) return;
         const Dataset labelled = labelled_.emplace(data).rows();
         if (labelled.rows == data.rows) {

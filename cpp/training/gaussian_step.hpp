@@ -12,7 +12,8 @@
 
 namespace rbm {
 
-// Values are standardised, so a unit's deviation stays between a tenth of its column's and twice it.
+// Values are standardised, so a unit's deviation stays between a tenth of its column's and twice
+// it.
 constexpr float kLeastPrecision = 0.25F;
 constexpr float kLargestPrecision = 100;
 
@@ -28,7 +29,8 @@ inline void enter_deviations(TrainingState& state, Range units, GradientBand& ba
         auto gradient = band.weights.row(i).head(rbm.hidden_units());
         const float centred_bias = rbm.visible_bias[unit] + weights.dot(state.hidden_offsets);
         band.squares[i] = (weights.dot(gradient) + centred_bias * band.visible_bias[i] -
-                           precision * band.squares[i]) / 2;
+                           precision * band.squares[i]) /
+                          2;
         const float root = std::sqrt(precision);
         gradient *= root;
         band.visible_bias[i] *= root;

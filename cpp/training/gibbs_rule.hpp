@@ -108,7 +108,8 @@ private:
         const Index inputs = state.stack[state.layer].inputs();
         const auto rates = state.visible_offsets.head(inputs).array();
         const auto fewer = static_cast<float>(std::min(most_chains_, batch.modelled));
-        const float variance = (rates * (1 - rates)).sum() + state.machine().groups.precisions.sum();
+        const float variance =
+            (rates * (1 - rates)).sum() + state.machine().groups.precisions.sum();
         return state.drift.head(inputs).squaredNorm() > std::max(4 / fewer, 0.03F) * variance;
     }
 

@@ -1,8 +1,8 @@
-// The learning rule behind rbmcli.sklearn: one sweep of persistent chains for each batch, and a
-// plain gradient step, so that a learning rate means what it does in scikit-learn.
-//
-// The step is that of the centred machine (see centred_step.hpp), which learns more in as many.
+// The learning rule behind rbmcli.sklearn, which is scikit-learn's: for each batch one sweep of
+// persistent chains, and a plain gradient step. At its large rates a centred step is less steady.
 #pragma once
+
+#include <utility>
 
 #include "model/rbm.hpp"
 
@@ -28,31 +28,16 @@ public:
         hidden_ = means_.bottomRows(chains);
         draw_states(hidden_, key / Purpose::kPositiveHidden);
 
-        shares_.resize(rows + chains);
-        shares_.head(rows).setConstant(1 / static_cast<float>(rows));
-        shares_.tail(chains).setConstant(-1 / static_cast<float>(chains));
-        step();
+        step(rows, chains);
     }
 
 private:
-    // The offsets are midway between the batch's means and the chains' (Cho, Raiko and Ilin 2011).
-    void step() {
-        visible_offsets_.setZero(visible_.cols());
-        hidden_offsets_.setZero(means_.cols());
-        for (Index row = 0; row < visible_.rows(); ++row) {
-            const float share = std::abs(shares_[row]) / 2;
-            visible_offsets_ += share * visible_.row(row);
-            hidden_offsets_ += share * means_.row(row);
-        }
-        for (Index row = 0; row < visible_.rows(); ++row) {
-            auto v = visible_.row(row);
-            auto h = means_.row(row);
-            v -= visible_offsets_;
-            h -= hidden_offsets_;
-            const float share = rate_ * shares_[row];
-            rbm_.visible_bias += share * (1 - h.dot(hidden_offsets_)) * v;
-            rbm_.hidden_bias += share * (1 - v.dot(visible_offsets_)) * h;
-            v *= share;
+    void step(Index rows, Index chains) {
+        for (Index row = 0; row < rows + chains; ++row) {
+            const float share = rate_ / static_cast<float>(row < rows ? rows : -chains);
+            means_.row(row) *= share;
+            rbm_.visible_bias += share * visible_.row(row);
+            rbm_.hidden_bias += means_.row(row);
         }
         by_unit_ = visible_.transpose();
         for_each_tile(pool_, rbm_.weights, [&](const MatrixView& tile, Range units, Range columns) {
@@ -68,10 +53,7 @@ private:
     // These have the batch's rows, and then the chains'.
     Matrix visible_;
     Matrix means_;
-    RowVector shares_;  // of each in the gradient
     Matrix by_unit_;
-    RowVector visible_offsets_;
-    RowVector hidden_offsets_;
 };
 
 }  // namespace rbm

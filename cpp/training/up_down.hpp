@@ -21,7 +21,8 @@ public:
         : pool_(pool),
           recipe_(recipe),
           below_(state.layer),
-          batches_(pool, data, recipe, state.stack[0], state.stage, /*teaching=*/state.machine().classes > 0),
+          batches_(pool, data, recipe, state.stack[0], state.stage,
+                   /*teaching=*/state.machine().classes > 0),
           most_rows_(std::max(batches_.largest_batch(), recipe.chains)),
           rule_(pool, recipe, team, state.machine(), batches_.largest_batch()),
           step_(pool, state.stack.widest(), most_rows_) {
@@ -87,13 +88,15 @@ private:
             const MatrixView states = sleep_[level].topRows(chains);
             state.generative[level].carry(pool_, units_of(sleep_[level + 1], level + 1, chains),
                                           states, state.stack[level].groups);
-            state.stack[level].groups.draw(states, state.key(recipe_.seed, Purpose::kDownwardPass) / level);
+            state.stack[level].groups.draw(states,
+                                           state.key(recipe_.seed, Purpose::kDownwardPass) / level);
         }
     }
 
     // A step up the mean of log P(to | from).
     void learn(TunedLayer& layer, const ConstMatrixView& from, const RowVector& mu,
-               const ConstMatrixView& to, const UnitGroups& kinds, Matrix& errors, const RmsProp& optimiser, float decay) {
+               const ConstMatrixView& to, const UnitGroups& kinds, Matrix& errors,
+               const RmsProp& optimiser, float decay) {
         MatrixView own = errors.topRows(from.rows());
         layer.carry(pool_, from, own, kinds);
         own = to - own;

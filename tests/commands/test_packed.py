@@ -99,7 +99,9 @@ def test_mapped_rows_are_not_copied_even_to_hold_some_out(rbm, rng):
     rbm("binarize", "a.npy", "--out", "p.safetensors")
     tracemalloc.start()
     try:
-        parts = hold_out(packed.mapped("p.safetensors", ReadingRequest())[1], 0.5, None, Run(1, 1, Reporter()))
+        parts = hold_out(
+            packed.mapped("p.safetensors", ReadingRequest())[1], 0.5, None, Run(1, 1, Reporter())
+        )
         assert len({part.fingerprint for part in parts}) == 2
         assert not parts[0].all_alike()
         peak = tracemalloc.get_traced_memory()[1]

@@ -200,7 +200,7 @@ Matrix whole_run(const Matrix& levels, bool redraw, Method method, Index threads
     annealing.advance({0.5F, 1});
     sum.col(0) += (annealing.log_weights() + annealing.unrounding()).cast<float>();
     const RBM& top = run.state().stack[1];
-    Enumeration enumeration({top.weights.transpose(), top.hidden_bias, top.visible_bias}, threads);
+    Enumeration enumeration(top, threads);
     sum(0, 0) += static_cast<float>(enumeration.log_sums({0, 1})[0]);
     const BitRows& states = annealing.chains().visible;
     sum(0, 0) += static_cast<float>(NearestRows(states, threads).distances(states)[0][1]);
@@ -246,6 +246,44 @@ Matrix labelled_run(const Matrix& levels, Tuning tuning, Method method, Index th
     return sum + chains.means();
 }
 
+// The same for weighted rows with gaps, of every kind of unit and a label.
+Matrix mixed_run(Tuning tuning, Method method, Index threads, Size size) {
+    const Index first = size.visible;
+    const Index width = first + 70 + size.hidden;
+    const UnitGroups groups{
+        {{first, 3}, {first + 3, 67}}, {first + 70, size.hidden}, RowVector::Ones(size.hidden)};
+    Matrix levels = Matrix::Constant(size.rows, width, 0.3F);
+    groups.draw(levels, Key(1));
+    Matrix gapped = levels;
+    gapped.row(0).tail(67 + size.hidden).setConstant(std::numeric_limits<float>::quiet_NaN());
+    const std::vector<Label> labels(size.rows, 1);
+    const std::vector<float> weights(size.rows, 0.5F);
+    Recipe recipe{method, 2, size.rows / 2 + 1, size.rows, 1, {{5, 2, 0.01F, 0}}};
+    if (tuning == Tuning::kUpDown) recipe.machines.push_back({3, 2, 0.01F, 0});
+    recipe.classes = 2;
+    recipe.tuning = tuning;
+    recipe.tuning_stage = {0, 2, 0.01F, 0};
+    recipe.dropout = {0.2F, 0.3F};
+    StackedRBM run({size.rows, width, nullptr, gapped.data(), false, nullptr, labels.data(),
+                    weights.data(), true, groups},
+                   recipe, {}, threads);
+    while (!run.finished()) run.unsupervised_train(2);
+    const RBM& rbm = run.state().stack[0];
+    const RowVector& rates = run.state().base_rates[0];
+    Matrix sum = Matrix::Zero(size.rows, width);
+    for (const auto kind :
+         {SamplerKind::kGibbs, SamplerKind::kRandomScan, SamplerKind::kTempering}) {
+        const std::vector<double> sites(rbm.visible_sites() + 5, 1);
+        StackSampler sampler(Stack({rbm}), {kind, 0.8F, sites, 200, rates}, 1, threads);
+        sampler.start(levels, 0);
+        sampler.advance(2);
+        sum += sampler.states(0) + sampler.probabilities(0);
+    }
+    sum(0, 0) += static_cast<float>(Enumeration(rbm, threads).log_sums({0, 1})[0]);
+    expect(sum.allFinite(), "a mixed machine", size);
+    return sum;
+}
+
 // An update that is given up, while other threads are in the middle of it, leaves no trace.
 void check_interruption(Size size) {
     const Matrix levels = uniform(size.rows, size.visible, 0, 1);
@@ -284,6 +322,11 @@ void check_threads(Size size) {
         expect(labelled_run(levels, tuning, method, 1, size) ==
                    labelled_run(levels, tuning, method, 5, size),
                "fine-tuning on five threads", size);
+    }
+    for (const auto& [tuning, method] : {std::pair(Tuning::kUpDown, Method::kCd),
+                                         std::pair(Tuning::kBackprop, Method::kTempering)}) {
+        expect(mixed_run(tuning, method, 1, size) == mixed_run(tuning, method, 5, size),
+               "mixed units on five threads", size);
     }
 }
 

@@ -5,9 +5,9 @@ from typing import Any
 import click
 
 from rbmcli._commands import options
-from rbmcli._commands.console import Console
 from rbmcli._data.request import ReadingRequest
 from rbmcli._library.requests import ComparisonRequest
+from rbmcli._system.console import Console
 
 
 @click.command()

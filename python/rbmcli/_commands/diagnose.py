@@ -5,9 +5,9 @@ from typing import Any
 import click
 
 from rbmcli._commands import options
-from rbmcli._commands.console import Console
-from rbmcli._commands.value_types import LARGEST_COUNT, Number
-from rbmcli._library.requests import DiagnosisRequest
+from rbmcli._commands.value_types import Number
+from rbmcli._library.requests import LARGEST_COUNT, DiagnosisRequest
+from rbmcli._system.console import Console
 
 
 @click.command(context_settings={"show_default": True})

@@ -2,10 +2,10 @@
 
 import click
 
-from rbmcli import __version__
 from rbmcli._commands.binarize import binarize
 from rbmcli._commands.classify import classify
 from rbmcli._commands.compare import compare
+from rbmcli._commands.convert import convert
 from rbmcli._commands.diagnose import diagnose
 from rbmcli._commands.encode import encode
 from rbmcli._commands.evaluate import evaluate
@@ -16,6 +16,7 @@ from rbmcli._commands.sample import sample
 from rbmcli._commands.score import score
 from rbmcli._commands.train import train
 from rbmcli._native import instruction_set
+from rbmcli._system.version import VERSION
 
 
 class _InOrder(click.Group):
@@ -29,7 +30,7 @@ def _either_spelling(word: str) -> str:
 
 def _print_version(context: click.Context, _option: click.Parameter, wanted: bool) -> None:
     if wanted:
-        click.echo(f"rbm {__version__} ({instruction_set()})")
+        click.echo(f"rbm {VERSION} ({instruction_set()})")
         context.exit()
 
 
@@ -48,6 +49,7 @@ def _print_version(context: click.Context, _option: click.Parameter, wanted: boo
         diagnose,
         compare,
         info,
+        convert,
     ],
     context_settings={
         "help_option_names": ["-h", "--help"],

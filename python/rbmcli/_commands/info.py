@@ -5,7 +5,7 @@ import json
 import click
 
 from rbmcli._commands import options
-from rbmcli._commands.console import Console
+from rbmcli._system.console import Console
 
 
 @click.command()

@@ -5,9 +5,9 @@ from typing import Any
 import click
 
 from rbmcli._commands import options
-from rbmcli._commands.console import Console
 from rbmcli._commands.value_types import COUNT
 from rbmcli._library.requests import DEFAULT_KERNELS, DEFAULT_LOGOS
+from rbmcli._system.console import Console
 
 _FORMATS = ("png", "npy", "csv")
 
@@ -18,7 +18,8 @@ _FORMATS = ("png", "npy", "csv")
 @click.option(
     "--count",
     type=COUNT,
-    help=f"Units in each panel, strongest first.  [default: {DEFAULT_KERNELS}; {DEFAULT_LOGOS} logos]",
+    help="Units in each panel, strongest first.  "
+    f"[default: {DEFAULT_KERNELS}; {DEFAULT_LOGOS} logos]",
 )
 @options.row_shape()
 @options.output("kernels.png", _FORMATS)

@@ -9,7 +9,6 @@ import click
 from rbmcli._commands.value_types import (
     COUNT,
     COUNT_OR_ZERO,
-    LARGEST_COUNT,
     LARGEST_FLOAT,
     DelimiterType,
     FormatType,
@@ -23,6 +22,7 @@ from rbmcli._data.request import PreprocessingRequest
 from rbmcli._library.requests import (
     DEFAULT_IDENTITY,
     DEFAULT_MODEL,
+    LARGEST_COUNT,
     PARTITION_METHODS,
     SAMPLERS,
     PartitionRequest,

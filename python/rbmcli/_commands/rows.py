@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from rbmcli._commands import options
-from rbmcli._commands.console import Console
 from rbmcli._commands.options import Function
 from rbmcli._data.request import ReadingRequest
+from rbmcli._system.console import Console
 
 if TYPE_CHECKING:
     from rbmcli._library.streaming import Stream

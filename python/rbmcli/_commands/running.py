@@ -9,9 +9,9 @@ from contextlib import suppress
 import click
 from click.shell_completion import shell_complete
 
-from rbmcli._commands.console import say
 from rbmcli._commands.group import rbm
 from rbmcli._system import mpi, signals
+from rbmcli._system.console import say
 from rbmcli._system.errors import RbmError
 from rbmcli._system.ranks import Ending, RankFailed
 

@@ -5,10 +5,10 @@ from typing import Any
 import click
 
 from rbmcli._commands import options
-from rbmcli._commands.console import Console
 from rbmcli._commands.value_types import COUNT, COUNT_OR_ZERO, Number
 from rbmcli._data.request import ReadingRequest
 from rbmcli._library.requests import DEFAULT_COUNT, DEFAULT_DENSITY, SamplingRequest
+from rbmcli._system.console import Console
 
 _FORMATS = ("csv", "npy", "fasta", "png", "gif", "webp")
 
@@ -57,8 +57,8 @@ def sample(**given: Any) -> None:
     """Run chains from noise and write their states.
 
     .gif and .webp animate a grid of chains, and .png is the last grid. .npy, .csv and .fasta get
-    the last states as rows. On a terminal, a few images are drawn in text. With no --label, a picture of a
-    model with labels has a row for each class.
+    the last states as rows. On a terminal, a few images are drawn in text. With no --label, a
+    picture of a model with labels has a row for each class.
 
     \b
       rbm sample --temperature 0.8 --out states.gif

@@ -7,7 +7,6 @@ import click
 from click.core import ParameterSource
 
 from rbmcli._commands import config, options
-from rbmcli._commands.console import Console
 from rbmcli._commands.value_types import COUNT, COUNT_OR_ZERO, LARGEST_FLOAT, Auto, AutoList, Number
 from rbmcli._data.request import METHODS as BINARIZATIONS
 from rbmcli._data.request import LabelRequest, ReadingRequest
@@ -21,6 +20,7 @@ from rbmcli._library.requests import (
     RecipeRequest,
     TrainingRequest,
 )
+from rbmcli._system.console import Console
 from rbmcli._system.errors import UsageError
 
 _RATES = AutoList(Number(0, LARGEST_FLOAT))

@@ -9,9 +9,8 @@ import click
 
 from rbmcli._data.request import INPUT_FORMATS
 from rbmcli._data.shape import Shape
+from rbmcli._library.requests import LARGEST_COUNT
 
-# Far above any real use, and low enough that products of two stay within 64 bits.
-LARGEST_COUNT = 2**31 - 1
 _FORMAT_NAMES = {
     **dict.fromkeys(("csv", "tsv"), "table"),
     **dict.fromkeys(("fasta", "a2m", "a3m", "stockholm"), "alignment"),

@@ -62,11 +62,6 @@ class Header:
             raise RbmError(f"{name}: is damaged: its rows do not match their checksum.")
 
 
-def recognises(head: bytes) -> bool:
-    """Any safetensors file."""
-    return head[4:10] == b'\0\0\0\0{"'
-
-
 def read_header(read: Callable[[int], bytes], name: str, asked: ReadingRequest) -> Header:
     """Options on columns are about the raw table, so --columns must be as it was in packing."""
     header = _parsed(read, name)
@@ -112,7 +107,7 @@ def mapped(path: str, asked: ReadingRequest) -> tuple[Preprocessing, RowSet] | N
         if path == "-" or not Path(path).is_file():
             return None
         with Path(path).open("rb") as file:
-            if not recognises(file.peek(10)):
+            if not tensor_file.recognises(file.peek(10)):
                 return None
             header = read_header(file.read, path, asked)
             start = file.tell()

@@ -55,7 +55,7 @@ class Preprocessing:
         return float(np.log(self.variables.scales).sum()) if self.variables else 0
 
     def shown(self, units: NDArray[Any]) -> NDArray[Any]:
-        """From 0 for black to 1 for white. A table's measurements span three deviations each way."""
+        """From 0 for black to 1 for white. A table's measurements span six deviations."""
         if (variables := self.variables) is None:
             return units
         levels = units.astype(np.float32)

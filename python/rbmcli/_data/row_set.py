@@ -101,7 +101,7 @@ class RowSet:
         return self.where(self.own_labels() != NO_LABEL)
 
     def spread(self, most: int) -> "RowSet":
-        """Up to this many rows, from all through the set. Weights become how often each is taken."""
+        """Up to this many rows, from all through the set, each as often as its weight says."""
         count = min(most, len(self))
         if self.weights is None or not count:
             return self.take(np.arange(count) * len(self) // max(count, 1))

@@ -7,6 +7,7 @@ from rbmcli._data.block import Block
 from rbmcli._data.files.compression import decompressed
 from rbmcli._data.files.entry import Entry, has_pictures
 from rbmcli._data.files.paths import Folder, NamedFile, find
+from rbmcli._data.in_memory import InMemory
 from rbmcli._data.reading import Reading
 from rbmcli._data.settling import join_pictures
 from rbmcli._data.walk import Walk
@@ -24,11 +25,15 @@ def given_or_piped(arguments: Sequence[str]) -> Sequence[str]:
 class Sources:
     """Iterating gives the blocks of every file in order. For training it may be repeated."""
 
-    def __init__(self, arguments: Sequence[str], reading: Reading, report: Reporter) -> None:
+    def __init__(
+        self, arguments: Sequence[str | InMemory], reading: Reading, report: Reporter
+    ) -> None:
         self._reading = reading
         self._report = report
         again = reading.deciding_rows is None
-        self._given = [find(argument, again, report) for argument in arguments]
+        self._given = [
+            find(each, again, report) if isinstance(each, str) else each for each in arguments
+        ]
         self._read_before = False
 
     def paths(self, output: str) -> list[str]:
@@ -65,6 +70,8 @@ class Sources:
         for given in self._given:
             if isinstance(given, Folder):
                 yield from walk.members(given.entries, has_pictures(given.entries))
+            elif isinstance(given, InMemory):
+                yield from walk.in_memory(given)
             else:
                 with given.open() as content:
                     yield from walk.file(decompressed(content), given.part)

@@ -1,5 +1,6 @@
 """From the cells of a table to units that are not all binary, and back."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -22,6 +23,8 @@ _DIGITS = 7
 def cells_of(block: Block, variables: Variables) -> Cells:
     if block.is_alignment and variables.alphabet is not None:
         return letter_numbers(block.values, variables.alphabet)
+    if variables.alphabet is not None and not are_words(block.values).any():
+        block = replace(block, lexicon=None)  # the letters' numbers, as other programs keep them
     cells = block.values.astype(np.float64)
     for values, columns in variables.alike.items():
         keys = np.array([_key(value, number, block) for number, value in enumerate(values)])

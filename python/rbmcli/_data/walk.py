@@ -9,6 +9,7 @@ from rbmcli._data.files import tar_archive, zip_archive
 from rbmcli._data.files.compression import decompressed
 from rbmcli._data.files.content import Content, NotData
 from rbmcli._data.files.entry import Entry, has_pictures
+from rbmcli._data.in_memory import InMemory
 from rbmcli._data.readers import npz
 from rbmcli._data.reading import Reading
 from rbmcli._data.settling import settle
@@ -43,6 +44,9 @@ class Walk:
         else:
             reading = replace(self._reading, may_be_stray=may_be_stray)
             yield from self._rows(content, readers.read(content, part, reading))
+
+    def in_memory(self, given: InMemory) -> Iterator[Block]:
+        return self._rows(*given.open(self._reading))
 
     def members(self, entries: Iterable[Entry], among_pictures: bool) -> Iterator[Block]:
         """Beside pictures or .npy files, any other format is taken for labels or a backup."""

@@ -36,7 +36,10 @@ class Neighbours:
     @classmethod
     def find(cls, real: RowSet, generated: RowSet, run: Run) -> "Neighbours":
         # A real row's nearest is itself.
-        return cls(_nearest(real, real, run)[:, 1:], _nearest(generated, real, run)[:, :2])
+        return cls(
+            _nearest(real.spread(len(real)), real, run)[:, 1:],
+            _nearest(generated, real, run)[:, :2],
+        )
 
     @property
     def copying(self) -> bool:

@@ -27,9 +27,10 @@ def describe(model: Model) -> Report:
     rows = f"rows of {counted(preprocessing.width, 'value')}"
     if layout is not None:
         rows = f"{layout.shape} images{', stored column by column' if layout.transposed else ''}"
+    units = "binary hidden units" if preprocessing.variables else "binary units"
     lines = (
         {
-            "layers": f"{'-'.join(map(str, model.layers))}, {'hidden units binary' if preprocessing.variables else 'binary units'}",
+            "layers": f"{'-'.join(map(str, model.layers))}, {units}",
             "parameters": f"{as_record(model)['parameters']:,}",
             "input": rows,
         }

@@ -68,7 +68,7 @@ class _Recorder:
         self._energies: list[Levels] = []
 
     def record(self, steps: int) -> Doubles:
-        """Runs on, and gives each chain's mean of each unit over these steps, then of its square."""
+        """Runs on, and gives each chain's mean of each unit, and then of its square."""
         means: Doubles = np.zeros(())
 
         def work(amount: int) -> None:

@@ -43,7 +43,8 @@ def method_for(machine: Machine, request: PartitionRequest) -> str:
     if request.method == "exact" and smaller > MOST_ENUMERATED:
         raise UsageError(
             f"--method exact needs a layer of at most {MOST_ENUMERATED} units, but the smaller "
-            f"has {smaller:,}{'' if machine.groups.all_binary else ', counted in bits'}. Give --method ais."
+            f"has {smaller:,}{'' if machine.groups.all_binary else ', counted in bits'}. "
+            "Give --method ais."
         )
     if request.method != "auto":
         return request.method

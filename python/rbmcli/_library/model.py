@@ -108,6 +108,16 @@ class Model:
             return tuned.untied(self.machines, self.tensors)
         return self.machines[:depth]
 
+    def only_machine(self, program: str) -> Machine:
+        """For a program that has neither stacks nor labels."""
+        if len(self.machines) > 1:
+            raise UsageError(
+                f"{program} has no stacks. For the first machine: rbm convert --depth 1."
+            )
+        if self.classes:
+            raise UsageError(f"{program} has no labels, and this machine has one.")
+        return self.machines[0]
+
     def base_rates(self, depth: int) -> Floats | None:
         """The mean input of the machine at this depth, unless the file has none that can serve."""
         rates = self.tensors.get(f"layers.{depth - 1}.base_rates")
@@ -151,7 +161,7 @@ def assemble(tensors: Tensors, record: Record | None, name: str) -> Model:
         return Model.of(tensors, from_record(record), history)
     except ValueError as error:
         raise RbmError(f"{name}: is not a model: {error}.") from error
-    except (KeyError, TypeError) as error:
+    except (AttributeError, LookupError, TypeError) as error:
         raise RbmError(f"{name}: is damaged: its metadata is incomplete ({error}).") from error
 
 

@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import MISSING, asdict, dataclass, fields, replace
-from itertools import accumulate, pairwise
+from itertools import accumulate, cycle, pairwise
 from typing import TypeVar
 
 from rbmcli._library.requests import PERSISTENT_METHODS, RecipeRequest
@@ -19,6 +19,7 @@ METHOD_NAMES = {
     "mean-field": "mean-field (the article's rule)",
 }
 _LEAST_EPOCHS = 20
+_GAUSSIAN_INPUTS = 8  # that one counts as, since it varies more and has no bounds
 _ARTICLE_RATE = 0.02
 _ARTICLE_DECAY = 1e-4
 _INPUT_DROPOUT, _LOWER_DROPOUT, _TOP_DROPOUT = 0.3, 0.1, 0.2
@@ -214,6 +215,7 @@ def _with_fine_tuning(recipe: Recipe, request: RecipeRequest, rows: int, labelle
 
 def _for_machines(request: RecipeRequest, size: Size, ready: int) -> Recipe:
     layers = (size.groups.cells, *request.hidden)
+    inputs = (layers[0] + (_GAUSSIAN_INPUTS - 1) * size.groups.gaussians, *request.hidden[:-1])
     article = request.method == "mean-field"
     batches = math.ceil(size.rows / request.batch_size)
     updates = _lengths(request, (size.groups.width, *request.hidden), batches, ready)
@@ -225,19 +227,17 @@ def _for_machines(request: RecipeRequest, size: Size, ready: int) -> Recipe:
         (request.chains or request.batch_size) if request.method in PERSISTENT_METHODS else None,
         epochs=tuple(n // batches if n % batches == 0 else round(n / batches, 3) for n in updates),
         updates=updates,
-        lr=tuple(
-            given if given is not None else _ARTICLE_RATE if article else _auto_rate(visible)
-            for given, visible in zip(_each(request.lr, request), layers, strict=False)
-        ),
-        weight_decay=tuple(
-            given
-            if given is not None
-            else _ARTICLE_DECAY
-            if article
-            else _auto_decay(size.weight, visible)
-            for given, visible in zip(_each(request.weight_decay, request), layers, strict=False)
+        lr=_settled(request.lr, [_ARTICLE_RATE if article else _auto_rate(n) for n in inputs]),
+        weight_decay=_settled(
+            request.weight_decay,
+            [_ARTICLE_DECAY if article else _auto_decay(size.weight, n) for n in inputs],
         ),
     )
+
+
+def _settled(given: tuple[float | None, ...], automatic: list[float]) -> tuple[float, ...]:
+    pairs = zip(cycle(given), automatic, strict=False)
+    return tuple(auto if own is None else own for own, auto in pairs)
 
 
 def rounded(setting: float) -> float:

@@ -11,6 +11,9 @@ INITS = ("random", "transposed")
 FINE_TUNINGS = ("none", "up-down", "backprop")
 SAMPLERS = ("gibbs", "mean-field", "random-scan", "tempering")
 PARTITION_METHODS = ("auto", "exact", "ais")
+# Far above any real use, and low enough that products of two stay within 64 bits.
+LARGEST_COUNT = 2**31 - 1
+MODEL_FORMATS = ("safetensors", "h5", "npz", "json")
 DEFAULT_MODEL = "model.safetensors"
 DEFAULT_CHECKPOINT_SECONDS = 60
 DEFAULT_COUNT = 64

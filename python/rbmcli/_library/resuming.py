@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass, replace
 
-from rbmcli import __version__
 from rbmcli._data.preprocessing import Preprocessing
 from rbmcli._data.preprocessing_record import differing_parts
 from rbmcli._library import recipe as recipes
@@ -14,6 +13,7 @@ from rbmcli._native import instruction_set
 from rbmcli._system.errors import RbmError
 from rbmcli._system.reporter import Reporter
 from rbmcli._system.text import counted
+from rbmcli._system.version import VERSION
 
 _FROM_THE_DATA = (
     "updates",
@@ -77,7 +77,7 @@ class Earlier:
         )
         for what, before, now in (
             ("instruction set", checkpoint.instruction_set, instruction_set()),
-            ("version of rbm", checkpoint.rbm_version, __version__),
+            ("version of rbm", checkpoint.rbm_version, VERSION),
         ):
             if before != now:
                 report.warn(

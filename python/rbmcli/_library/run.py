@@ -5,12 +5,12 @@ import platform
 import secrets
 from dataclasses import dataclass
 
-from rbmcli import __version__
 from rbmcli._native import instruction_set, instruction_sets
 from rbmcli._system import mpi
 from rbmcli._system.ranks import ALONE, Ranks
 from rbmcli._system.reporter import Reporter
 from rbmcli._system.resources import default_threads, processors
+from rbmcli._system.version import VERSION
 
 
 @dataclass(frozen=True)
@@ -36,7 +36,7 @@ class Run:
 
 def _agree_on_the_core(ranks: Ranks, report: Reporter) -> None:
     """Ranks stay alike only if each does the same arithmetic."""
-    ranks.require_same("version of rbm", lambda: __version__)
+    ranks.require_same("version of rbm", lambda: VERSION)
     ranks.require_same("kind of processor", platform.machine)
     used = set(ranks.gathered(instruction_set()))
     if len(used) > 1:

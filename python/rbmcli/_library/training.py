@@ -5,7 +5,6 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 
-from rbmcli import __version__
 from rbmcli._data.preprocessing import Preprocessing
 from rbmcli._data.row_set import RowSet
 from rbmcli._library import decay_search
@@ -29,6 +28,7 @@ from rbmcli._native import core, instruction_set
 from rbmcli._parameters import tuned
 from rbmcli._parameters.machine import machines_in
 from rbmcli._system.text import counted
+from rbmcli._system.version import VERSION
 
 Pause = Callable[[], None]  # called whenever a checkpoint could be taken
 
@@ -102,9 +102,7 @@ class Training:
             model = Model.of(tensors, self._preprocessing, history)
         except ValueError:
             return None
-        return Checkpoint(
-            model, state, update, self.progress, origin, instruction_set(), __version__
-        )
+        return Checkpoint(model, state, update, self.progress, origin, instruction_set(), VERSION)
 
     def _begin(self, stage: int) -> None:
         if self._stack.stage == stage:

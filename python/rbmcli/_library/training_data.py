@@ -10,6 +10,7 @@ from rbmcli._data import packed
 from rbmcli._data.block import Block
 from rbmcli._data.converting import Converter, Rows
 from rbmcli._data.deciding import adopt, decide_from_all
+from rbmcli._data.in_memory import InMemory
 from rbmcli._data.labels.labelling import Labelling
 from rbmcli._data.preprocessing import Preprocessing
 from rbmcli._data.preprocessing_record import differing_parts
@@ -46,8 +47,9 @@ def read(
     start: Model | None,
     request: TrainingRequest,
     run: Run,
+    held_out: Sequence[str | InMemory],
 ) -> TrainingData:
-    """`blocks` are those of `paths`. `start` is a model that the run goes on from."""
+    """`blocks` are those of any `paths`. `start` is a model that the run goes on from."""
     known = start.known_preprocessing if start else None
     preprocessing, rows = _training_rows(paths, blocks, labelling, known, request, run)
     classes: tuple[str, ...] = ()
@@ -64,8 +66,8 @@ def read(
     if request.valid_fraction is not None:
         apart = identity or similarity.settle_identity(None, preprocessing)
         rows, valid = hold_out(rows, request.valid_fraction, apart, run)
-    elif request.valid:
-        valid = _held_out_rows(preprocessing, labelling, classes, request, run)
+    elif held_out:
+        valid = _held_out_rows(held_out, preprocessing, labelling, classes, request, run)
         _check_held_out(rows, valid, run)
     if valid is not None and request.recipe.fine_tune == "backprop" and not valid.labelled():
         raise RbmError(
@@ -125,6 +127,7 @@ def _training_rows(
 
 
 def _held_out_rows(
+    arguments: Sequence[str | InMemory],
     preprocessing: Preprocessing,
     of_training: Labelling | None,
     classes: tuple[str, ...],
@@ -138,9 +141,7 @@ def _held_out_rows(
         labelling = Labelling(LabelRequest(request.valid_labels, column), request.valid, run.report)
     elif of_training is not None:
         labelling = of_training.for_other_rows(request.valid)
-    sources = Sources(
-        request.valid, labelling.reading(reading) if labelling else reading, run.report
-    )
+    sources = Sources(arguments, labelling.reading(reading) if labelling else reading, run.report)
     pieces = Converter(preprocessing, run.report, from_model=True).rows(sources)
     valid = _collected(pieces, labelling, preprocessing.groups)
     if labelling is not None:
@@ -167,7 +168,8 @@ def _check_gaps(
         raise UsageError("the article's rule cannot fill in missing cells. Leave out --method.")
     share = gaps / (len(rows) * preprocessing.width)
     run.report.note(
-        f"{counted(gaps, 'missing cell')} ({share:.1%}), drawn at each visit given the rest of the row"
+        f"{counted(gaps, 'missing cell')} ({share:.1%}), drawn at each visit given the "
+        "rest of the row"
     )
     if preprocessing.variables is None:
         known = reduce(np.logical_or, (~np.isnan(piece).all(axis=0) for piece in rows.pieces()))

@@ -66,7 +66,7 @@ def train_to_file(
             run.report.warn(f"no data was given, so {method} trains on the demo set.")
         closing.enter_context(run.report.holding_until_headline())
         blocks = sources if paths else [demo_faces()]
-        data = training_data.read(paths, blocks, labelling, start, request, run)
+        data = training_data.read(paths, blocks, labelling, start, request, run, request.valid)
         history = training_setup.history_for(request, data, start, not paths, run)
         history = earlier.settle(data.preprocessing, history, request.recipe)
         if earlier.model is not None and earlier.checkpoint is None:

@@ -75,7 +75,7 @@ def machines_in(
 ) -> tuple[Machine, ...]:
     """The stack that the tensors hold. Raises ValueError, with the reason, if they hold none.
 
-    Given the `width` of the data in units, any further visible units of the top machine are its label.
+    Given the `width` of the data in units, any more units of the top machine are its label.
     """
     layers = {name.split(".")[1] for name in tensors if name.startswith("layers.")}
     machines: list[Machine] = []

@@ -38,6 +38,11 @@ def encode(tensors: Tensors, record: Record, version: int = 1) -> bytes:
     return safetensors.numpy.save(contiguous, metadata={_KEY: canonical(whole)})
 
 
+def recognises(head: bytes) -> bool:
+    """Any safetensors file."""
+    return head[4:10] == b'\0\0\0\0{"'
+
+
 def take(read: Callable[[int], bytes], name: str) -> bytes:
     """A file's content, but no more of it than its header accounts for. decode() judges it."""
     length = read(8)
@@ -73,12 +78,7 @@ def decode(content: bytes, name: str) -> tuple[Tensors, Record | None]:
         return tensors, None
     try:
         record = json.loads(metadata[_KEY])
-        version = record["format_version"]
-        if version > FORMAT_VERSION:
-            raise RbmError(
-                f"{name}: has format version {version}, but this rbm reads only up to "
-                f"{FORMAT_VERSION}. Install a newer rbm."
-            )
+        check_version(record, name)
         stated = record.pop("checksum")
         matches = stated == checksum(tensors, record)
     except (KeyError, TypeError, ValueError) as error:
@@ -89,6 +89,17 @@ def decode(content: bytes, name: str) -> tuple[Tensors, Record | None]:
             "If you changed it on purpose, save it without metadata."
         )
     return tensors, record
+
+
+def check_version(record: Record, name: str) -> None:
+    version = record.get("format_version") if isinstance(record, dict) else None
+    if not isinstance(version, int):
+        raise Damaged(f"{name}: is damaged: its metadata cannot be read.")
+    if version > FORMAT_VERSION:
+        raise RbmError(
+            f"{name}: has format version {version}, but this rbm reads only up to "
+            f"{FORMAT_VERSION}. Install a newer rbm."
+        )
 
 
 def canonical(value: object) -> str:

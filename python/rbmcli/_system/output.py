@@ -31,7 +31,7 @@ class Output:
             raise UsageError(
                 f"{path}: cannot write .{chosen} here. End the name in "
                 f"{', '.join('.' + known for known in formats)}"
-                f"{', or give --format' if option == '--out' else ''}."
+                f"{', or give --format' if option in ('--out', 'OUT') else ''}."
             )
         return cls(path, chosen, option=option)
 

@@ -1,6 +1,5 @@
 """What the formats of arrays share: shapes and types, the choice among several, and blocks."""
 
-import importlib
 import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from types import ModuleType
@@ -14,7 +13,7 @@ from rbmcli._data.block import PIECE_VALUES, Block
 from rbmcli._data.choosing import choose_columns
 from rbmcli._data.files.content import Content, NotData
 from rbmcli._data.reading import Reading
-from rbmcli._system import standard_input
+from rbmcli._system import extras, standard_input
 from rbmcli._system.errors import RbmError
 from rbmcli._system.text import listed
 
@@ -29,6 +28,7 @@ def blocks(
     take: Take,
     reading: Reading,
     least_rows: int = 1,
+    header: Sequence[str] = (),
 ) -> Iterator[Block]:
     """An array of one axis is one row. `least_rows` is how many are worth taking at once."""
     check(content.name, tuple(shape), dtype)
@@ -40,7 +40,9 @@ def blocks(
                 f"{content.name}: has {shape[-1]:,} columns, but the limit for choosing among them "
                 f"is {limits.ROW_CELLS:,}."
             )
-        columns = choose_columns(shape[-1], (), reading.request.id_columns or 0, content, reading)
+        columns = choose_columns(
+            shape[-1], header, reading.request.id_columns or 0, content, reading
+        )
     fitting = max(1, PIECE_VALUES // math.prod(row_shape))
     step = -(-fitting // least_rows) * least_rows
     for first in range(0, rows, step):
@@ -97,14 +99,7 @@ def choose(content: Content, shapes: Mapping[str, Sequence[int]], part: str | No
 
 def library(module: str, extra: str, content: Content) -> ModuleType:
     """A module that an extra provides."""
-    try:
-        return importlib.import_module(module)
-    except ImportError as error:
-        package = module.partition(".")[0]
-        raise RbmError(
-            f"{content.name}: reading it needs {package}, which is rbm's extra `{extra}`. "
-            f"Run: pip install {package}"
-        ) from error
+    return extras.library(module, extra, f"{content.name}: reading it")
 
 
 def check(name: str, shape: tuple[int, ...], dtype: np.dtype[Any]) -> None:

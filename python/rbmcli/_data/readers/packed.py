@@ -12,8 +12,9 @@ from rbmcli._data.files.content import Content
 from rbmcli._data.reading import Reading
 from rbmcli._data.request import ReadingRequest
 from rbmcli._data.row_set import Fingerprint, unpacked
+from rbmcli._parameters import tensor_file
 
-recognises = packed.recognises
+recognises = tensor_file.recognises
 
 
 def read(content: Content, reading: Reading) -> Iterator[Block]:

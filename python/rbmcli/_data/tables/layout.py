@@ -81,8 +81,8 @@ def _bearing_values(records: Sequence[Record], name: str, reading: Reading) -> l
     line, cells = records[len(records) // 2][0], records[len(records) // 2].cells
     raise NotData(
         f"{name}: is not an image or an array, and has no row of numbers, true and false, or yes "
-        f"and no. Line {line} has {decode(max(cells[-2:], key=len))[:40]!r}. For categories, train with "
-        "--units categorical."
+        f"and no. Line {line} has {decode(max(cells[-2:], key=len))[:40]!r}. For categories, "
+        "train with --units categorical."
     )
 
 

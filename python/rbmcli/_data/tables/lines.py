@@ -30,7 +30,7 @@ def decode(text: bytes) -> str:
         return text.decode("cp1252", "replace")
 
 
-def whole_lines(content: Content) -> Iterator[bytes]:
+def whole_lines(content: Content, limit: int = limits.LINE_BYTES) -> Iterator[bytes]:
     """As many at a time as have arrived, each with its ending."""
     partial: list[bytes] = []
     size = 0
@@ -41,10 +41,9 @@ def whole_lines(content: Content) -> Iterator[bytes]:
             yield b"".join([*partial, text[:cut]])
             partial, size = [], 0
         partial.append(text[cut:])
-        if (size := size + len(text) - cut) > limits.LINE_BYTES:
+        if (size := size + len(text) - cut) > limit:
             raise RbmError(
-                f"{content.name}: has a line of over {limits.LINE_BYTES >> 20} MiB, which is the "
-                "limit."
+                f"{content.name}: has a line of over {limit >> 20} MiB, which is the limit."
             )
     if size:
         yield b"".join([*partial, b"\n"])

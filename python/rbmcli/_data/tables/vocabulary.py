@@ -55,8 +55,8 @@ class Vocabulary:
         if spelling == "TEXT":
             return (
                 f"the values are {values}. If the column is not data, leave it out with --columns "
-                f"or --id-columns {position + 1}, or give --label-column. For categories, train with --units "
-                "categorical or mixed."
+                f"or --id-columns {position + 1}, or give --label-column. For categories, train "
+                "with --units categorical or mixed."
             )
         if spelling in WORDS or self.words:
             return (

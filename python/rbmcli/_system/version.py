@@ -1,0 +1,3 @@
+"""The version of rbm."""
+
+VERSION = "0.1.0"
