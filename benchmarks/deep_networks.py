@@ -5,6 +5,7 @@ Each function prints its figures, and returns whether they reach what they are m
 
 import gzip
 from collections.abc import Callable
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +15,7 @@ from numpy.typing import NDArray
 from driving import RECIPES, rbm, timed
 
 _HALF_AN_HOUR = 1800
+_GREEDY = "mnist-greedy.safetensors"
 
 
 def _digits(data: Path, part: str) -> tuple[Path, Path]:
@@ -61,28 +63,24 @@ def _agreement(data: Path, work: Path, model: str) -> float:
     return float(np.mean(agreed))
 
 
-def classifier(data: Path, work: Path) -> bool:
-    model = "mnist-classifier.safetensors"
-    seconds = _train(data, work, "mnist-classifier", model)
-    error, agreed = _error(work, model, *_digits(data, "t10k")), _agreement(data, work, model)
-    print(f"mnist-classifier: {seconds:.0f} s; {error:.2%} wrong; samples {agreed:.1%}", flush=True)
-    return error <= 0.0125 and seconds <= _HALF_AN_HOUR and agreed >= 0.9
+@cache
+def _greedy_seconds(data: Path, work: Path) -> float:
+    return _train(data, work, "mnist-up-down", _GREEDY, "--fine-tune", "none")
 
 
-def up_down(data: Path, work: Path) -> bool:
-    """In two runs, which give the weights of one, so that the stack is also scored in between."""
-    greedy, model = "mnist-greedy.safetensors", "mnist-up-down.safetensors"
-    seconds = _train(data, work, "mnist-up-down", greedy, "--fine-tune", "none")
-    seconds += _train(data, work, "mnist-up-down", model, "--from", greedy, "--updates", 0)
-    before, after = (_error(work, each, *_digits(data, "t10k")) for each in (greedy, model))
+def _fine_tuned(data: Path, work: Path, recipe: str, most: float) -> bool:
+    """Both recipes start with the same stack, which is trained once and also scored. The two runs
+    give the weights of one, and their times are added."""
+    model, seconds = f"{recipe}.safetensors", _greedy_seconds(data, work)
+    seconds += _train(data, work, recipe, model, "--from", _GREEDY, "--updates", 0)
+    before, after = (_error(work, each, *_digits(data, "t10k")) for each in (_GREEDY, model))
     agreed = _agreement(data, work, model)
-    rbm(work, "sample", "-m", model, "--seed", 1, "--out", "digits.png")
+    rbm(work, "sample", "-m", model, "--seed", 1, "--out", f"{recipe}.png")
     print(
-        f"mnist-up-down: {seconds:.0f} s; {before:.2%} wrong, then {after:.2%}; "
-        f"samples {agreed:.1%}",
+        f"{recipe}: {seconds:.0f} s; {before:.2%} wrong, then {after:.2%}; samples {agreed:.1%}",
         flush=True,
     )
-    return after <= 0.016 and after < before and seconds <= _HALF_AN_HOUR and agreed >= 0.9
+    return after <= most and after < before and seconds <= _HALF_AN_HOUR and agreed >= 0.9
 
 
 def unlabelled(data: Path, work: Path) -> bool:
@@ -134,6 +132,6 @@ DEEP: dict[str, Callable[[Path, Path], bool]] = {
     "silhouette-classes": silhouette_classes,
     "few-labels": few_labels,
     "mnist-dbn": unlabelled,
-    "mnist-up-down": up_down,
-    "mnist-classifier": classifier,
+    "mnist-up-down": partial(_fine_tuned, recipe="mnist-up-down", most=0.016),
+    "mnist-classifier": partial(_fine_tuned, recipe="mnist-classifier", most=0.0125),
 }

@@ -185,7 +185,9 @@ def test_the_recipe_of_a_tuned_model_repeats_it_and_other_labels_are_another_run
 def test_fine_tuning_that_is_killed_at_random_ends_as_an_undisturbed_run(seed, tuning, epochs):
     options = (*LABELLED[1:], "--layers", "auto,40,30", "--updates", 20, "--batch-size", 12)
     options += ("--fine-tune", tuning, "--fine-tune-epochs", epochs, "--valid-fraction", 0.2)
-    assert survive(Path(), options, 3, random.Random(f"{seed}{tuning}"))["kills"] > 0
+    chance = random.Random(f"{seed}{tuning}")
+    # On a fast machine a run may end before its first kill.
+    assert any(survive(Path(), options, 3, chance)["kills"] for _ in range(10))
 
 
 def test_a_picture_has_a_row_for_each_class(rbm, seed):

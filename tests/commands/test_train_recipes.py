@@ -76,9 +76,23 @@ def test_a_fault_in_the_file_is_named(refused, text, words):
 
 
 @pytest.mark.parametrize("recipe", RECIPES, ids=lambda path: path.stem)
-def test_the_shipped_recipes_run(rbm, recipe):
-    rbm("train", "a.npy", "--config", recipe, "--updates", 2)
-    assert record_of()["recipe"]["layers"][1:] == tomllib.loads(recipe.read_text())["layers"][1:]
+def test_the_shipped_recipes_run(rbm, rng, recipe):
+    settings = tomllib.loads(recipe.read_text())
+    np.save("wide.npy", rng.integers(0, 2, (30, 784)))
+    np.save("labels.npy", np.arange(30) % 3)
+    tuning = ("--labels", "labels.npy", "--fine-tune-epochs", 1) * ("fine-tune" in settings)
+    rbm("train", "wide.npy", "--config", recipe, "--updates", 2, *tuning)
+    assert record_of()["recipe"]["layers"][1:] == settings["layers"][1:]
+
+
+def test_the_labelled_recipes_differ_only_in_their_fine_tuning():
+    """`make reproduce` trains their stack once."""
+    first, second = (
+        {key: value for key, value in tomllib.loads(path.read_text()).items() if "tune" not in key}
+        for path in RECIPES
+        if path.stem in ("mnist-classifier", "mnist-up-down")
+    )
+    assert first == second
 
 
 @pytest.mark.parametrize("method", ["pcd", "tempering", "mean-field"])
