@@ -9,7 +9,7 @@ DATA ?= ../shared/data
 FUZZ_SECONDS ?= 300
 
 .PHONY: demo install test lint format quality reproduce bench bench-defaults bench-learning bench-pipelines fuzz clean
-.PHONY: bench-cluster test-interruptions test-installs test-asan test-ubsan test-tsan test-arm test-old-x86
+.PHONY: bench-digits bench-cluster test-interruptions test-installs test-asan test-ubsan test-tsan test-arm test-old-x86
 
 demo: install
 	mkdir -p demo
@@ -87,6 +87,9 @@ bench-learning: install build/peers/.made
 
 bench: bench-learning
 	$(RUN) python benchmarks/speed.py "$(DATA)" $(SECTIONS)
+
+bench-digits: install $(VENV)/.has-test
+	$(RUN) python benchmarks/digits_pipeline.py
 
 bench-pipelines: install $(VENV)/.has-test
 	$(RUN) python benchmarks/pipelines.py "$(DATA)"

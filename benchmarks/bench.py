@@ -1,6 +1,5 @@
 """The bench that the measurements stand on: data, compiled programs, and ways to run each side."""
 
-import gzip
 import json
 import os
 import shlex
@@ -12,6 +11,7 @@ from pathlib import Path
 import numpy as np
 from safetensors.numpy import load_file
 
+from driving import letters, pixels
 from rbmcli._native import instruction_set
 from worker import Array
 
@@ -22,26 +22,29 @@ THREADS = 2
 FACE_LAYERS = ("4096", "529", "361", "225")
 
 
+def one_hot(sequences: Array) -> Array:
+    return np.eye(21, dtype=np.uint8)[sequences].reshape(len(sequences), -1)
+
+
 class Bench:
     def __init__(self, data: Path, work: Path) -> None:
         self.faces = data.resolve() / "faces/train"
         self.work = work
         self.digits_file = data.resolve() / "mnist/train-images-idx3-ubyte.gz"
-        images = np.frombuffer(gzip.decompress(self.digits_file.read_bytes()), np.uint8, offset=16)
-        self.grey_digits = images.reshape(-1, 784) / np.float32(255)
+        self.grey_digits = pixels(self.digits_file) / np.float32(255)
+        self.family = data.resolve() / "proteins/ww-domain.fasta"
         self.digits = (self.grey_digits > 0.5).astype(np.uint8)
 
     def prepare(self) -> None:
-        """Converts the data, trains the MNIST machine and compiles the C++ programs."""
+        """Converts the data, trains the two machines and compiles the C++ programs."""
         self.run("rbm", "binarize", self.faces, "--quiet", "--out", "faces.npy")
         np.load(self.work / "faces.npy").tofile(self.work / "faces.bin")
         np.save(self.work / "digits.npy", self.digits)
-        self.run("rbm", "train", "digits.npy", "--quiet", "--seed", "1")
-        tensors = load_file(self.work / "model.safetensors")
-        self.machine = {
-            part: tensors[f"layers.0.{part}"] for part in ("weights", "visible_bias", "hidden_bias")
-        }
+        self.machine = self._trained("mnist", "digits.npy")
         self.save("mnist", self.digits, **self.machine)
+        self.sequences = letters(self.family)
+        self.potts = self._trained("potts", self.family, "--layers", "auto,100")
+        self.save("potts", one_hot(self.sequences), **self.potts)
 
         commands = json.loads((BUILD / "core/compile_commands.json").read_text())
         module = next(entry for entry in commands if f"_{instruction_set()}" in entry["command"])
@@ -50,6 +53,12 @@ class Bench:
         plain = ("-std=c++17", "-O3", "-DNDEBUG", "-march=native", "-fopenmp", "-isystem", eigen)
         self.run(compiler, *plain, HERE / "article_loop.cpp", "-o", "article_loop")
         self.run(compiler, *flags, "-pthread", HERE / "kernel_limits.cpp", "-o", "kernel_limits")
+
+    def _trained(self, name: str, *arguments: str | Path) -> dict[str, Array]:
+        model = f"{name}.safetensors"
+        self.run("rbm", "train", *arguments, "--quiet", "--seed", "1", "--out", model)
+        tensors = load_file(self.work / model)
+        return {key.removeprefix("layers.0."): values for key, values in tensors.items()}
 
     def save(self, name: str, rows: Array, **machine: Array) -> None:
         """Input for the workers."""

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from driving import RECIPES, rbm, timed
+from driving import RECIPES, pixels, rbm, timed
 
 _HALF_AN_HOUR = 1800
 _GREEDY = "mnist-greedy.safetensors"
@@ -24,9 +24,9 @@ def _digits(data: Path, part: str) -> tuple[Path, Path]:
 
 
 def _arrays(data: Path, part: str) -> tuple[NDArray[Any], NDArray[Any]]:
-    images, labels = (gzip.decompress(path.read_bytes()) for path in _digits(data, part))
-    pixels = np.frombuffer(images, np.uint8, offset=16).reshape(-1, 784)
-    return pixels / np.float32(255), np.frombuffer(labels, np.uint8, offset=8)
+    images, labels = _digits(data, part)
+    digits = np.frombuffer(gzip.decompress(labels.read_bytes()), np.uint8, offset=8)
+    return pixels(images) / np.float32(255), digits
 
 
 def _train(data: Path, work: Path, recipe: str, out: str, *options: object) -> float:
@@ -53,8 +53,8 @@ def _agreement(data: Path, work: Path, model: str) -> float:
     """How often three nearest neighbours among the training digits name a sample by its label."""
     from sklearn.neighbors import KNeighborsClassifier
 
-    pixels, labels = _arrays(data, "train")
-    judge = KNeighborsClassifier(3).fit(np.float32(pixels > 0.5), labels)
+    rows, labels = _arrays(data, "train")
+    judge = KNeighborsClassifier(3).fit(np.float32(rows > 0.5), labels)
     agreed = []
     for digit in range(10):
         held = ("--label", digit, "--count", 100, "--seed", digit)
@@ -98,9 +98,9 @@ def unlabelled(data: Path, work: Path) -> bool:
 
 def few_labels(data: Path, work: Path) -> bool:
     """Default settings, with the first 100 training digits labelled."""
-    pixels, labels = _arrays(data, "train")
+    rows, labels = _arrays(data, "train")
     np.save(work / "few.npy", np.where(np.arange(len(labels)) < 100, labels, np.nan))
-    theirs = _logistic_error(pixels[:100], labels[:100], *_arrays(data, "t10k"))
+    theirs = _logistic_error(rows[:100], labels[:100], *_arrays(data, "t10k"))
     model, ours = "few.safetensors", []
     for layers in ("auto,500", "auto,500,500,500"):
         options = ("--labels", "few.npy", "--layers", layers, "--seed", 1, "--out", model)

@@ -5,13 +5,12 @@ from collections.abc import Callable
 import numpy as np
 
 from rbmcli._data.row_set import RowSet
+from rbmcli._library.defaults import Size, settle
 from rbmcli._library.fitting import Task, start_core
 from rbmcli._library.pacing import Pacer
-from rbmcli._library.recipe import Size, settle
 from rbmcli._library.requests import RecipeRequest
 from rbmcli._library.run import Run
 from rbmcli._native import core
-from rbmcli._parameters.groups import UnitGroups
 from rbmcli._parameters.machine import Machine
 from rbmcli._system.reporter import Reporter
 from worker import BATCH, Array, serve
@@ -19,7 +18,8 @@ from worker import BATCH, Array, serve
 
 class Ours:
     def __init__(self, arrays: dict[str, Array]) -> None:
-        self._machine = Machine(arrays["weights"], arrays["visible_bias"], arrays["hidden_bias"])
+        parts = arrays["weights"], arrays["visible_bias"], arrays["hidden_bias"]
+        self._machine = Machine(*parts, categories=tuple(map(int, arrays.get("categories", ()))))
         self._rows = arrays["rows"]
         self._run = Run.settle(None, None, Reporter())
 
@@ -47,7 +47,7 @@ class Ours:
         return lambda: sum(Pacer().run(updates, stack.unsupervised_train))
 
     def _start(self, method: str, k: int, batch: int, updates: int) -> "core.StackedRBM":
-        visible, hidden = self._machine.weights.shape
+        hidden = self._machine.weights.shape[1]
         request = RecipeRequest(
             hidden=(hidden,),
             method=method,
@@ -57,7 +57,7 @@ class Ours:
             weight_decay=(1e-4,),
         )
         packed = np.packbits(self._rows, axis=1, bitorder="little")
-        data = RowSet(packed, UnitGroups(visible))
+        data = RowSet(packed, self._machine.groups)
         return start_core(
             Task(data, redraw=False),
             settle(request, Size(len(data), data.groups, len(data))),

@@ -106,6 +106,13 @@ class Rbms:
         torch.set_grad_enabled(False)
         self._torch = torch
         self._tensors = {name: torch.tensor(array).float() for name, array in arrays.items()}
+        self._is_potts = "categories" in arrays
+        self._means = self._tensors["rows"].mean(0)
+        self._shape = (len(arrays["categories"]), -1) if self._is_potts else (-1,)
+        if self._is_potts:
+            self._tensors["rows"] = (
+                self._tensors["rows"].unflatten(1, self._shape).argmax(2).float()
+            )
 
     def gradient(self, k: int) -> Array:
         from rbms.training.pcd import fit_batch_pcd
@@ -117,7 +124,18 @@ class Rbms:
         machine.normalize_grad = lambda: None
         chains = machine.init_chains(len(rows), start_v=rows)
         fit_batch_pcd((rows, self._torch.ones(len(rows))), chains, machine, k, 1.0, centered=False)
-        return np.asarray(machine.weight_matrix.grad)
+        return np.asarray(machine.weight_matrix.grad.flatten(0, -2))
+
+    def free_energies(self) -> Array:
+        """Under the model in ours.h5."""
+        from rbms.io import load_model
+
+        machine = load_model("ours.h5", 1, self._torch.device("cpu"), self._torch.float32)[0]
+        return np.asarray(machine.compute_energy_visibles(self._tensors["rows"]))
+
+    def archive(self, updates: int) -> Array:
+        """Trains a model and saves it in theirs.h5. Gives its free energies."""
+        raise NotImplementedError
 
     def training(self, k: int, updates: int) -> Callable[[], object]:
         torch, rows = self._torch, self._tensors["rows"]
@@ -132,7 +150,7 @@ class Rbms:
     def learning(self, k: int, batch: int) -> tuple[Callable[[Array, float], object], Parameters]:
         from rbms.training.pcd import fit_batch_pcd
 
-        torch, means = self._torch, self._tensors["rows"].mean(0)
+        torch, means = self._torch, self._means
         visible, hidden = self._tensors["weights"].shape
         machine = self._machine(
             0.01 * torch.randn(visible, hidden), means.logit(1e-4), torch.zeros(hidden)
@@ -150,10 +168,12 @@ class Rbms:
 
         return update, lambda: tuple(part.numpy() for part in machine.parameters())
 
-    def _machine(self, *parameters: Any) -> Any:
+    def _machine(self, weights: Any, visible_bias: Any, hidden_bias: Any) -> Any:
         from rbms.bernoulli_bernoulli.classes import BBRBM
+        from rbms.potts_bernoulli.classes import PBRBM
 
-        machine = BBRBM(*parameters)
+        shaped = (part.unflatten(0, self._shape) for part in (weights, visible_bias))
+        machine = (PBRBM if self._is_potts else BBRBM)(*shaped, hidden_bias)
         for tensor in machine.parameters():
             tensor.grad = self._torch.zeros_like(tensor)
         return machine

@@ -3,7 +3,6 @@
 DATA holds mnist/ and faces/.
 """
 
-import gzip
 import os
 import subprocess
 import sys
@@ -17,19 +16,12 @@ import pandas
 from PIL import Image
 
 from bench import PEAK
+from driving import pixels, rbm
 from rbmcli._data.reading import Reading
 from rbmcli._data.sources import Sources
 from rbmcli._system.reporter import Reporter
 from speed import duration, interleaved
 from worker import Array, seconds
-
-
-def rbm(*arguments: str | Path) -> None:
-    subprocess.run(["rbm", *arguments, "--quiet"], check=True)
-
-
-def digits(path: Path) -> Array:
-    return np.frombuffer(gzip.decompress(path.read_bytes()), np.uint8, offset=16).reshape(-1, 784)
 
 
 def reading(grey: Array) -> None:
@@ -55,7 +47,7 @@ def reading(grey: Array) -> None:
 def growth(grey: Array) -> None:
     print("\n| Command | 30,000 rows | 300,000 rows | Ratio | Peak MB |\n|---|---|---|---|---|")
     np.save("bits.npy", grey[:30_000] > 127)
-    rbm("binarize", "bits.npy", "--out", "30000.csv")
+    rbm(Path(), "binarize", "bits.npy", "--out", "30000.csv")
     Path("300000.csv").write_bytes(Path("30000.csv").read_bytes() * 10)
     for command in ("binarize", "encode", "score", "reconstruct", "sample --steps 10"):
         runs = [
@@ -83,19 +75,19 @@ def filling(test: Path, training: Array) -> None:
     lower = np.arange(784) >= 392
     Image.fromarray(lower.reshape(28, 28)).save("lower.png")
     taken = seconds(partial(rbm, "reconstruct", test, "--mask", "lower.png", "-o", "filled.npy"))
-    truth = digits(test)[:, lower] > 127
+    truth = pixels(test)[:, lower] > 127
     wrong = (np.load("filled.npy")[:, lower] != truth).mean()
     guessed = (((training[:, lower] > 127).mean(axis=0) > 0.5) != truth).mean()
     print(f"\nLower halves: {wrong:.2%} wrong in {taken:.0f} s; from base rates, {guessed:.2%}.")
 
 
 def strangeness(faces: Path) -> None:
-    rbm("train", faces / "train", "--seed", "1")
+    rbm(Path(), "train", faces / "train", "--seed", "1")
     upright = np.stack([np.asarray(Image.open(path)) for path in (faces / "test").iterdir()])
     scores = []
     for images in (upright, upright[:, ::-1]):
         np.save("faces.npy", images)
-        rbm("score", "faces.npy", "--out", "scores.npy")
+        rbm(Path(), "score", "faces.npy", "--out", "scores.npy")
         scores.append(np.load("scores.npy"))
     own, any_other = (scores[1] > scores[0]).mean(), (scores[1] > scores[0].T).mean()
     print(f"A turned face scores above itself in {own:.1%} of cases, any face in {any_other:.1%}.")
@@ -103,8 +95,8 @@ def strangeness(faces: Path) -> None:
 
 def main(data: Path) -> None:
     training = data / "mnist/train-images-idx3-ubyte.gz"
-    grey = digits(training)
-    rbm("train", training, "--seed", "1")
+    grey = pixels(training)
+    rbm(Path(), "train", training, "--seed", "1")
     reading(grey)
     growth(grey)
     filling(data / "mnist/t10k-images-idx3-ubyte.gz", grey)

@@ -13,6 +13,7 @@ import numpy as np
 import plain_ais
 from deep_networks import DEEP
 from driving import RECIPES, rbm, timed
+from other_units import OTHER_UNITS
 
 
 class Result(NamedTuple):
@@ -28,6 +29,7 @@ RESULTS = {
     "silhouettes": Result("silhouettes.mat:train_data", "silhouettes.mat:test_data", -112),
     "mnist": Result("mnist/train-images-idx3-ubyte.gz", "binarized-mnist/test.amat.gz", -84.6),
 }
+OTHERS = OTHER_UNITS | DEEP
 
 
 def fidelity(work: Path, model: str, amplitudes: Path) -> float:
@@ -66,10 +68,10 @@ def main(data: Path, work: Path, names: list[str]) -> None:
     print("| Recipe | Training | Test | Its log Z | By plain AIS |\n|---|---|---|---|---|")
     missed = [name for name in names if name in RESULTS and not reproduce(data, work, name)]
     print()
-    missed += [name for name in names if name not in RESULTS and not DEEP[name](data, work)]
+    missed += [name for name in names if name not in RESULTS and not OTHERS[name](data, work)]
     if missed:
         raise SystemExit(f"Below what they are meant to reach: {', '.join(missed)}")
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]).resolve(), Path(sys.argv[2]), sys.argv[3:] or [*RESULTS, *DEEP])
+    main(Path(sys.argv[1]).resolve(), Path(sys.argv[2]), sys.argv[3:] or [*RESULTS, *OTHERS])

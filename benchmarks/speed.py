@@ -1,6 +1,7 @@
 """Prints the tables of docs/speed.md. Usage: speed.py DATA [SECTION...]
 
-DATA holds faces/train and mnist/. The sections are faces, peers, own, growth and kernels.
+DATA holds faces/train, mnist/ and proteins/.
+The sections are faces, peers, own, growth and kernels.
 """
 
 import os
@@ -78,13 +79,18 @@ def peers(bench: Bench) -> None:
         ("scikit-learn", "PyTorch float32", "PyTorch bfloat16"), theirs, strict=True
     ):
         row("A Gibbs sweep, for each of 256 chains", ours, name, times)
-    for k, peer, updates in ((25, "rbms", 60), (1, "scikit-learn", 500)):
+    for source, k, peer, updates in (
+        ("mnist", 25, "rbms", 60),
+        ("potts", 13, "rbms", 200),
+        ("mnist", 1, "scikit-learn", 500),
+    ):
         ours, other = interleaved(
             5,
-            update_time(bench, "mnist", k, 2000),
-            partial(bench.ask, peer, "update-time", "mnist", k, updates),
+            update_time(bench, source, k, 2000),
+            partial(bench.ask, peer, "update-time", source, k, updates),
         )
-        row(f"A PCD-{k} update", ours, peer, other)
+        kind = " of a Potts machine, 31 x 21 x 100" * (source == "potts")
+        row(f"A PCD-{k} update{kind}", ours, peer, other)
 
 
 def own(bench: Bench) -> None:

@@ -20,7 +20,8 @@ BATCH = 128
 
 
 class Side(Protocol):
-    """A program that is given `weights`, `visible_bias`, `hidden_bias` and `rows`.
+    """A program that is given `weights`, `visible_bias`, `hidden_bias` and `rows`, and for a Potts
+    machine `categories`. Its rows are then one-hot.
 
     A peer has only the methods for the tasks that it is compared on.
     """

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pytest
 from PIL import Image
 
 from support.files import grey_images, save_images
@@ -33,3 +34,10 @@ def test_the_worked_pipelines_run(rng):
     filled = pd.read_csv("filled.csv", index_col=0)
     assert ((filled == survey) | np.eye(40, 6, dtype=bool)).all(axis=None)
     assert filled.isin(["yes", "no"]).all(axis=None)
+
+
+@pytest.mark.parametrize("page", ["python.md", "scikit-learn.md"])
+def test_the_python_examples_run(page):
+    names = {}
+    exec("".join(re.findall(r"```python\n(.*?)```", PAGE.with_name(page).read_text(), re.S)), names)
+    assert names["features"].shape[1] == names["model"].info["layers"][1]

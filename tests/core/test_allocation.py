@@ -34,7 +34,7 @@ def test_an_update_allocates_nothing(counter):
     }
     counts = json.loads(subprocess.check_output([sys.executable, __file__], env=environment))
     assert counts.pop("a call that makes a matrix") > 0
-    assert len(counts) == 36
+    assert len(counts) == 48
     assert counts == dict.fromkeys(counts, 0)
 
 
@@ -98,6 +98,23 @@ def count_each_kind_of_update():
             run.begin_stage(stage)
             name = "labels" if stage == 1 else tuning
             counts[f"{name}, {method}, {grey}"] = extra(run.unsupervised_train, 4)
+    sites = np.eye(21)[(21 * levels[:, :30]).astype(int)].reshape(len(levels), -1)
+    for method, gaussians, has_gaps in itertools.product(
+        ["PCD", "CD", "TEMPERING"], [0, 70], [0, 1]
+    ):
+        data = np.hstack([sites, levels[:, :gaussians]])
+        data[: 200 * has_gaps, :21] = np.nan
+        run = trainer(
+            data if gaussians or has_gaps else np.uint8(data),
+            [70],
+            method,
+            0,
+            updates=4,
+            batch=150,
+            chains=9 if method == "TEMPERING" else None,
+            kinds=core.RowKinds([21] * 30, gaussians, has_gaps, np.float32(levels[:, 0])),
+        )
+        counts[f"sites, {method}, {gaussians}, {has_gaps}"] = extra(run.unsupervised_train, 4)
     return counts
 
 

@@ -6,7 +6,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from rbmcli._data import deciding
 from rbmcli._data.block import Block
-from rbmcli._data.converting import Converter
+from rbmcli._data.converting import to_rows
 from rbmcli._data.demo import demo_faces
 from rbmcli._data.request import PreprocessingRequest
 from rbmcli._data.row_set import RowSet
@@ -24,9 +24,7 @@ def prepare(*blocks, visible=None, **asked):
     preprocessing, again = deciding.decide_from_all(
         blocks, PreprocessingRequest(**asked), visible, listener
     )
-    data = RowSet.collect(
-        Converter(preprocessing, listener, False).rows(again), preprocessing.groups
-    )
+    data = RowSet.collect(to_rows(again, preprocessing, listener, False), preprocessing.groups)
     return preprocessing, data.levels(), listener.warnings
 
 
@@ -152,7 +150,7 @@ def test_a_scale_of_the_datas_own_holds_for_later_files(rng):
     images = rng.normal(size=(20, 10, 12))
     preprocessing, rows, _ = prepare(images[:10], images[10:], method="threshold")
     assert_array_equal(rows, images.reshape(20, -1) > (images.min() + images.max()) / 2)
-    (alone,) = Converter(preprocessing, Reporter(), from_model=True).rows([from_array(images[3:4])])
+    (alone,) = to_rows([from_array(images[3:4])], preprocessing, Reporter(), from_model=True)
     assert_array_equal(alone.units, rows[3:4])
 
 

@@ -11,7 +11,7 @@ import pandas as pd
 import pytest
 from scipy.io import savemat
 
-from rbmcli._data.converting import Converter
+from rbmcli._data.converting import to_rows
 from rbmcli._data.deciding import decide_from_all
 from rbmcli._data.labels import classes
 from rbmcli._data.labels.labelling import Labelling
@@ -36,7 +36,7 @@ def read(*data, **given):
     )
     reading = labelling.reading(Reading.without_model(ReadingRequest(), asked, None))
     preprocessing, blocks = decide_from_all(Sources(data, reading, report), asked, None, report)
-    pieces = labelling.watch(Converter(preprocessing, report, from_model=False).rows(blocks))
+    pieces = labelling.watch(to_rows(blocks, preprocessing, report, from_model=False))
     rows = np.concatenate([piece.units for piece in pieces])
     return labelling.labels(len(rows)), rows
 

@@ -21,7 +21,7 @@ from PIL import Image
 from rbmcli._data import packed
 from rbmcli._data.binarization import TWO_VALUED, Binarization
 from rbmcli._data.columns import Columns
-from rbmcli._data.converting import Converter
+from rbmcli._data.converting import to_rows
 from rbmcli._data.deciding import decide_from_all
 from rbmcli._data.preprocessing import Preprocessing
 from rbmcli._data.reading import Reading
@@ -58,11 +58,11 @@ def read(path, choice):
     if isinstance(use, PreprocessingRequest):
         sources = Sources([path], Reading.without_model(request, use, None), quiet)
         preprocessing, blocks = decide_from_all(sources, use, None, quiet)
-        rows = Converter(preprocessing, quiet, from_model=False).rows(blocks)
+        rows = to_rows(blocks, preprocessing, quiet, from_model=False)
         RowSet.collect(rows, preprocessing.groups)
         return
     sources = Sources([path], use.reading(request, missing_cells=True), quiet)
-    for rows in Converter(use, quiet, from_model=True).rows(sources):
+    for rows in to_rows(sources, use, quiet, from_model=True):
         assert rows.units.shape == (len(list(map(write_name, rows.origin.row_names()))), use.width)
 
 

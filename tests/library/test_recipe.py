@@ -1,4 +1,4 @@
-from rbmcli._library.recipe import Size, settle
+from rbmcli._library.defaults import Size, settle
 from rbmcli._library.requests import RecipeRequest
 from rbmcli._parameters.groups import UnitGroups
 

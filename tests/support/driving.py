@@ -40,6 +40,7 @@ def trainer(
     redraw=False,
     threads=2,
     labels=None,
+    kinds=None,
     **settings,
 ):
     """Floating rows are grey levels; others are packed. `settings` are more of the recipe's."""
@@ -52,7 +53,7 @@ def trainer(
     labels = None if labels is None else np.int32(labels)
     grey = rows.dtype.kind == "f"
     data = rows.astype(np.float32) if grey else np.packbits(rows, axis=1, bitorder="little")
-    return core.StackedRBM(data, rows.shape[1], redraw, recipe, threads, labels=labels)
+    return core.StackedRBM(data, rows.shape[1], redraw, recipe, threads, labels=labels, kinds=kinds)
 
 
 def machine_of(run, prefix="layers.0"):

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from rbmcli._api.calls import Data, Path, choice, number, running, source, whole, whole_or_none
 from rbmcli._data import variable_text
-from rbmcli._data.converting import Converter, Rows
+from rbmcli._data.converting import Rows, to_rows
 from rbmcli._data.request import ReadingRequest
 from rbmcli._data.sources import Sources
 from rbmcli._data.variable_coding import from_units
@@ -152,8 +152,9 @@ class Model:
         return Sources([source(data, name)], reading, run.report)
 
     def _rows(self, data: Data, run: Run) -> Iterator[Rows]:
-        converter = Converter(self._model.preprocessing, run.report, from_model=True)
-        return converter.rows(self._sources(data, run))
+        return to_rows(
+            self._sources(data, run), self._model.preprocessing, run.report, from_model=True
+        )
 
 
 def load(path: Path) -> Model:

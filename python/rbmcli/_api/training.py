@@ -11,9 +11,9 @@ from rbmcli._api.model import Model
 from rbmcli._data.request import METHODS as BINARIZATIONS
 from rbmcli._data.request import UNITS, LabelRequest, PreprocessingRequest, ReadingRequest
 from rbmcli._data.sources import Sources
-from rbmcli._library import recipe as recipes
-from rbmcli._library import training_data, training_setup
+from rbmcli._library import defaults, training_data, training_setup
 from rbmcli._library.health import check_model
+from rbmcli._library.recipe_checks import check_recipe
 from rbmcli._library.requests import METHODS, RecipeRequest, TrainingRequest
 from rbmcli._library.training import Training
 
@@ -72,7 +72,7 @@ def train(
     given, held_out = source(data), [] if valid is None else [source(valid, "valid")]
 
     with running(seed, threads, verbose) as run:
-        recipes.check(recipe, has_labels=False)
+        check_recipe(recipe, has_labels=False)
         blocks = Sources([given], training_setup.reading_for(request, None), run.report)
         paths = [given] if isinstance(given, str) else []
         rows = training_data.read(paths, blocks, None, None, request, run, held_out)
@@ -80,7 +80,7 @@ def train(
         task = training_setup.task_for(rows, history, None, run)
         training = Training(task, rows.preprocessing, history, rows.valid, None, run)
         training_setup.announce(history, run)
-        model = training.run(recipes.open_decays(recipe), [], lambda: None)
+        model = training.run(defaults.open_decays(recipe), [], lambda: None)
         check_model(model, rows.rows, run)
     return Model(model)
 

@@ -8,7 +8,7 @@ import numpy as np
 from rbmcli._data import packed
 from rbmcli._data.binarization import draw_states
 from rbmcli._data.block import Block
-from rbmcli._data.converting import Converter, Rows
+from rbmcli._data.converting import Rows, to_rows
 from rbmcli._data.deciding import decide, takes_as_two_toned
 from rbmcli._data.preprocessing import Preprocessing
 from rbmcli._data.reading import DECIDING_ROWS, Reading
@@ -53,8 +53,9 @@ def _decided_from_the_first(
     if takes_as_two_toned(survey, request):
         later = _with_no_new_tone(later, survey)
     preprocessing = decide(survey, request, stream.run.report)
-    converter = Converter(preprocessing, stream.run.report, from_model=False)
-    return preprocessing, converter.rows(chain(first, later))
+    return preprocessing, to_rows(
+        chain(first, later), preprocessing, stream.run.report, from_model=False
+    )
 
 
 def _with_no_new_tone(blocks: Iterable[Block], survey: Survey) -> Iterator[Block]:

@@ -6,12 +6,12 @@ from rbmcli._data.binarization import Levels, Units
 from rbmcli._data.block import PIECE_VALUES
 from rbmcli._data.labels.classes import Numbers
 from rbmcli._data.row_set import RowSet
+from rbmcli._library.overflow import check_finite
 from rbmcli._library.run import Run
 from rbmcli._native import core
 from rbmcli._parameters import tuned
 from rbmcli._parameters.machine import Machine, layer_sizes
 from rbmcli._parameters.tensor_file import Tensors
-from rbmcli._system.errors import RbmError
 
 
 class Classifier:
@@ -25,8 +25,7 @@ class Classifier:
 
     def probabilities(self, units: Units) -> Levels:
         found = self._core.classify(units.astype(np.float32), self._run.threads)
-        if not np.isfinite(found).all():
-            raise RbmError("the model's weights are too large to compute with.")
+        check_finite(found)
         return found
 
     def likeliest(self, rows: RowSet) -> Numbers:

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from rbmcli._data.block import Block
-from rbmcli._data.converting import Converter
+from rbmcli._data.converting import to_rows
 from rbmcli._data.deciding import decide_from_all
 from rbmcli._data.preprocessing import Preprocessing
 from rbmcli._data.reading import Reading
@@ -128,7 +128,7 @@ def _read(
         return sources
 
     def states(blocks: Iterable[Block], preprocessing: Preprocessing, decided: bool) -> RowSet:
-        pieces = Converter(preprocessing, run.report, from_model=not decided).rows(blocks)
+        pieces = to_rows(blocks, preprocessing, run.report, from_model=not decided)
         try:
             return RowSet.of_states((piece.units for piece in pieces), preprocessing.groups)
         except RbmError as error:

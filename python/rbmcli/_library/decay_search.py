@@ -6,7 +6,8 @@ A position counts factors from the default decay.
 from collections.abc import Callable
 from dataclasses import replace
 
-from rbmcli._library.recipe import Recipe, rounded
+from rbmcli._library.defaults import rounded
+from rbmcli._library.recipe import Recipe
 
 _FACTOR = 3
 _FARTHEST = 3

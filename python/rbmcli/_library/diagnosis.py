@@ -7,11 +7,11 @@ import numpy as np
 from rbmcli._data.binarization import Levels
 from rbmcli._library import mixing
 from rbmcli._library.mixing import Doubles
+from rbmcli._library.overflow import check_finite
 from rbmcli._library.pacing import Pacer, sweep_cost
 from rbmcli._library.run import Run
 from rbmcli._native import core
 from rbmcli._parameters.machine import Machine
-from rbmcli._system.errors import RbmError
 
 MIXED_R_HAT = 1.05
 _FIRST_STEPS = 500
@@ -86,8 +86,7 @@ class _Recorder:
         """Over the next 2 * half steps. Each half counts as a run, which exposes drift."""
         units, squares = np.concatenate([self.record(half), self.record(half)], axis=1)
         energies = np.concatenate(self._energies).astype(float)
-        if not np.isfinite(energies).all():
-            raise RbmError("the model's weights are too large to compute with.")
+        check_finite(energies)
         runs = np.hstack([energies[-2 * half : -half], energies[-half:]])
         # Modes may have one energy, so every unit is looked at too.
         means = np.column_stack([runs.mean(axis=0), units])

@@ -12,12 +12,12 @@ from rbmcli._data.writers import Style
 from rbmcli._library.evaluation_job import checked_partition
 from rbmcli._library.likelihood import RATE_ROWS, method_for
 from rbmcli._library.model import Model
+from rbmcli._library.overflow import check_finite
 from rbmcli._library.requests import PartitionRequest
 from rbmcli._library.run import Run
 from rbmcli._library.streaming import Results, Stream
 from rbmcli._native import core
 from rbmcli._parameters.machine import layer_sizes
-from rbmcli._system.errors import RbmError
 
 # Narrow rows come many to a piece, so their results are made in parts of about this many values.
 _PART_VALUES = 1 << 20
@@ -72,6 +72,5 @@ def _mapped(rows: Iterable[Rows], function: Callable[[Levels], Levels], model: M
     for piece in rows:
         for part in piece.parts(max(1, _PART_VALUES // max(layer_sizes(model.machines)))):
             results = function(part.units.astype(np.float32))
-            if not np.isfinite(results).all():
-                raise RbmError("the model's weights are too large to compute with.")
+            check_finite(results)
             yield results, part

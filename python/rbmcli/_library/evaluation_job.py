@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from rbmcli._data.converting import Converter
+from rbmcli._data.converting import to_rows
 from rbmcli._data.request import ReadingRequest
 from rbmcli._data.row_set import RowSet
 from rbmcli._data.sources import Sources, given_or_piped
@@ -38,7 +38,7 @@ def evaluate_rows(
 ) -> Report:
     machines = model.up_to(depth)
     method = likelihood.method_for(machines[-1], request)
-    pieces = Converter(model.preprocessing, run.report, from_model=True).rows(sources)
+    pieces = to_rows(sources, model.preprocessing, run.report, from_model=True)
     rows = RowSet.of_states((piece.units for piece in pieces), model.preprocessing.groups)
     run.ranks.require_same("data", lambda: rows.fingerprint)
     run.ranks.require_same("model and options", lambda: (model.fingerprint(), depth, request))

@@ -10,6 +10,7 @@ from rbmcli._data.binarization import Levels
 from rbmcli._data.block import PIECE_VALUES
 from rbmcli._data.row_set import RowSet
 from rbmcli._library.annealing import FIRST_CHAINS, Annealer
+from rbmcli._library.overflow import check_finite
 from rbmcli._library.partition import (
     MOST_ENUMERATED,
     Partition,
@@ -80,7 +81,7 @@ def top_partition(
             partition = annealer.estimate(request.chains, request.steps)
         except core.WeightsTooLarge as error:
             raise RbmError(f"cannot evaluate this model: {error}.") from error
-    _check_finite(partition.log_z)
+    check_finite(partition.log_z)
     return partition
 
 
@@ -111,7 +112,7 @@ def score(machines: Sequence[Machine], rows: RowSet, run: Run, most: int = _MOST
             for machine, below, above in zip(machines, layers, layers[1:], strict=False):
                 if machine.downward is not None:
                     part += (below @ (machine.downward - machine.weights) * above).sum(axis=1)
-    _check_finite(float(np.abs(values).max()))
+    check_finite(float(np.abs(values).max()))
     variance = values.reshape(-1, draws).var(axis=1, ddof=1).mean() if draws > 1 else 0
     return Score(float(values.mean()), math.sqrt(variance / len(values)))
 
@@ -128,8 +129,3 @@ def _drawn_layers(
         )
         layers.append((draws < on).astype(np.float32))
     return layers
-
-
-def _check_finite(value: float) -> None:
-    if not math.isfinite(value):
-        raise RbmError("the model's weights are too large to compute with.")

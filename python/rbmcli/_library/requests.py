@@ -2,8 +2,11 @@
 is imported."""
 
 from dataclasses import dataclass
+from typing import TypeVar
 
 from rbmcli._data.request import LabelRequest, PreprocessingRequest, ReadingRequest
+
+T = TypeVar("T")
 
 METHODS = ("pcd", "cd", "tempering", "mean-field")
 PERSISTENT_METHODS = ("pcd", "tempering")
@@ -46,6 +49,10 @@ class RecipeRequest:
     fine_tune_epochs: int | None = None
     fine_tune_lr: float | None = None
     reweight: float | None = None  # 0 is none
+
+    def each(self, values: tuple[T, ...]) -> tuple[T, ...]:
+        """One of those tuples, with a value for each machine."""
+        return values * len(self.hidden) if len(values) == 1 else values
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 from rbmcli._data.preprocessing import Preprocessing
 from rbmcli._data.preprocessing_record import differing_parts
-from rbmcli._library import recipe as recipes
+from rbmcli._library import defaults
 from rbmcli._library.checkpoint import Checkpoint, is_checkpoint
 from rbmcli._library.model import History, Model
 from rbmcli._library.recipe_file import options_of
@@ -44,7 +44,7 @@ class Earlier:
         """The run's history, with the `auto` values that it had. Refuses another run's files."""
         if self.checkpoint is not None:
             model, was_auto = self.checkpoint.model, self.checkpoint.origin.automatic
-            auto = recipes.automatic(request)
+            auto = defaults.automatic(request)
             history = _with_settled(history, model, auto, was_auto)
             found = _differences(preprocessing, history, model)
             if (
@@ -56,7 +56,7 @@ class Earlier:
             _refuse(f"{self.out}.checkpoint", found)
         if self.model is not None:
             # A model does not say which values were `auto`, but validation may have moved a decay.
-            moved = {"weight_decay": recipes.open_decays(request)} if history.validation else {}
+            moved = {"weight_decay": defaults.open_decays(request)} if history.validation else {}
             finished = _with_settled(history, self.model, moved, moved)
             found = _differences(preprocessing, finished, self.model)
             if not found and self.checkpoint is None and not _is_finished(self.model):

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from rbmcli._data.binarization import Levels, Units
 from rbmcli._data.block import Block
-from rbmcli._data.converting import Converter
+from rbmcli._data.converting import to_rows
 from rbmcli._data.writers import NamedRows
 from rbmcli._library.model import Model
 from rbmcli._library.pacing import Pacer
@@ -58,7 +58,7 @@ class Sampling:
             density = DEFAULT_DENSITY if request.density is None else request.density
             self._starts = groups.noise(density)[None]
         else:
-            pieces = Converter(model.preprocessing, run.report, from_model=True).rows(start)
+            pieces = to_rows(start, model.preprocessing, run.report, from_model=True)
             self._starts = np.concatenate([piece.units for piece in pieces])
         self.count = request.count or (DEFAULT_COUNT if start is None else len(self._starts))
         options = replace(request, start=(), site_weights=None), choice.site_weights

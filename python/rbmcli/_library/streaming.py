@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rbmcli._data.binarization import Units
-from rbmcli._data.converting import Converter, Rows
+from rbmcli._data.converting import Rows, to_rows
 from rbmcli._data.labels.labelling import Labelling
 from rbmcli._data.preprocessing import Preprocessing
 from rbmcli._data.reading import Reading
@@ -56,8 +56,9 @@ class Stream:
         reading = model.preprocessing.reading(self.request, missing_cells)
         if labelling is not None:
             reading, others = labelling.reading(reading), others + labelling.paths
-        converter = Converter(model.preprocessing, self.run.report, from_model=True)
-        rows = converter.rows(self.sources(reading, others))
+        rows = to_rows(
+            self.sources(reading, others), model.preprocessing, self.run.report, from_model=True
+        )
         return model, labelling.watch(rows) if labelling else rows
 
     def write(self, results: Results, style: Style, like: Preprocessing | None = None) -> None:

@@ -8,7 +8,7 @@ import numpy as np
 
 from rbmcli._data import packed
 from rbmcli._data.block import Block
-from rbmcli._data.converting import Converter, Rows
+from rbmcli._data.converting import Rows, to_rows
 from rbmcli._data.deciding import adopt, decide_from_all
 from rbmcli._data.in_memory import InMemory
 from rbmcli._data.labels.labelling import Labelling
@@ -119,8 +119,11 @@ def _training_rows(
         copies,
     )
     if rows is None:
-        converter = Converter(preprocessing, run.report, from_model=known is not None)
-        rows = _collected(converter.rows(blocks), labelling, preprocessing.groups)
+        rows = _collected(
+            to_rows(blocks, preprocessing, run.report, from_model=known is not None),
+            labelling,
+            preprocessing.groups,
+        )
     if len(rows) > _MOST_ROWS:
         raise RbmError(f"the data has {len(rows):,} rows, but the limit is {_MOST_ROWS:,}.")
     return preprocessing, rows
@@ -142,7 +145,7 @@ def _held_out_rows(
     elif of_training is not None:
         labelling = of_training.for_other_rows(request.valid)
     sources = Sources(arguments, labelling.reading(reading) if labelling else reading, run.report)
-    pieces = Converter(preprocessing, run.report, from_model=True).rows(sources)
+    pieces = to_rows(sources, preprocessing, run.report, from_model=True)
     valid = _collected(pieces, labelling, preprocessing.groups)
     if labelling is not None:
         labels = labelling.labels(len(valid))

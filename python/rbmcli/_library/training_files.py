@@ -6,8 +6,8 @@ from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
 
+from rbmcli._library import defaults
 from rbmcli._library import model as models
-from rbmcli._library import recipe as recipes
 from rbmcli._library.checkpoint import Origin
 from rbmcli._library.checkpoint_file import CheckpointFile
 from rbmcli._library.fitting import Watcher
@@ -93,7 +93,7 @@ class TrainingFiles:
 
     def save(self, training: Training) -> str | None:
         """Gives the name of the checkpoint, if one was written."""
-        origin = Origin(recipes.automatic(self._request.recipe), self._replaces)
+        origin = Origin(defaults.automatic(self._request.recipe), self._replaces)
         if self.checkpoint is None or (checkpoint := training.checkpoint(origin)) is None:
             return None
         self.checkpoint.save(checkpoint)

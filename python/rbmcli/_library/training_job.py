@@ -9,14 +9,14 @@ from rbmcli._data.demo import demo_faces
 from rbmcli._data.files.entry import PICTURES_AND_NPY
 from rbmcli._data.labels.labelling import Labelling
 from rbmcli._data.sources import Sources
-from rbmcli._library import continuing, training_data, training_setup
+from rbmcli._library import continuing, defaults, training_data, training_setup
 from rbmcli._library import model as models
-from rbmcli._library import recipe as recipes
 from rbmcli._library.description import as_record
 from rbmcli._library.fitting import Watcher
 from rbmcli._library.health import check_model
 from rbmcli._library.model import Model
 from rbmcli._library.recipe import METHOD_NAMES
+from rbmcli._library.recipe_checks import check_recipe
 from rbmcli._library.requests import DEFAULT_MODEL, TrainingRequest
 from rbmcli._library.resuming import Earlier
 from rbmcli._library.run import Run
@@ -39,7 +39,7 @@ def train_to_file(
     paths = _data_paths(request, run)
     start = None if request.start is None else models.load(request.start, run.report)
     request = request if start is None else continuing.adapted(request, start)
-    recipes.check(request.recipe, request.labelling.is_given)
+    check_recipe(request.recipe, request.labelling.is_given)
     falling_back = not paths and not request.demo
     if falling_back:
         _check_fallback(request, run)
@@ -104,7 +104,7 @@ def _train(
 ) -> Model:
     try:
         return training.run(
-            recipes.open_decays(request.recipe), watchers, lambda: files.save_if_due(training)
+            defaults.open_decays(request.recipe), watchers, lambda: files.save_if_due(training)
         )
     except signals.Signalled:
         if name := files.save(training):

@@ -3,11 +3,10 @@
 from dataclasses import replace
 
 from rbmcli._data.reading import Reading
-from rbmcli._library import continuing
-from rbmcli._library import recipe as recipes
+from rbmcli._library import continuing, defaults
 from rbmcli._library.fitting import Task
 from rbmcli._library.model import History, Inputs, Model, Validation
-from rbmcli._library.recipe import METHOD_NAMES, Size
+from rbmcli._library.recipe import METHOD_NAMES
 from rbmcli._library.requests import TrainingRequest
 from rbmcli._library.run import Run
 from rbmcli._library.training_data import TrainingData
@@ -36,9 +35,9 @@ def history_for(
     rows, valid, labels = data.rows, data.valid, data.labels
     ready = continuing.ready_machines(start, request.recipe.trained, labels) if start else 0
     effective = len(rows) if rows.weights is None else float(rows.own_weights().sum(dtype=float))
-    size = Size(len(rows), rows.groups, effective, labels.rows if labels else 0)
+    size = defaults.Size(len(rows), rows.groups, effective, labels.rows if labels else 0)
     history = History(
-        replace(recipes.settle(request.recipe, size, ready), reweight=data.identity),
+        replace(defaults.settle(request.recipe, size, ready), reweight=data.identity),
         run.seed,
         Inputs(len(rows), rows.fingerprint, demo),
         start.fingerprint() if start else None,

@@ -1,116 +1,34 @@
-"""Applies a preprocessing: blocks in the file's units become rows of visible units."""
+"""Blocks become binary units."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
-from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from rbmcli._data import grey
-from rbmcli._data.alphabets import count_letters, unknown_letters
 from rbmcli._data.binarization import TWO_VALUED, States, Units
 from rbmcli._data.block import Block
 from rbmcli._data.coding import USUAL, ZERO_ONE, Decoder
+from rbmcli._data.converting.conforming import Conformer, fitted_holes, without_holes
+from rbmcli._data.converting.rows import Rows
 from rbmcli._data.layout import Layout
 from rbmcli._data.preprocessing import Preprocessing
-from rbmcli._data.shape import Shape
-from rbmcli._data.variable_coding import Cells, cells_of, to_units
-from rbmcli._data.variables import Variables
-from rbmcli._system.errors import RbmError
 from rbmcli._system.reporter import Reporter
-from rbmcli._system.text import counted, listed
 
 _OTHER_VALUES = (
     " If the rows are images, give --shape WxH. Otherwise binarise them by `threshold`, or, for "
     "values in [0, 1], by `sample`; or train with --units categorical, gaussian or mixed."
 )
 _TWELVE_BIT_WHITE = 4095
-_FEW_UNKNOWN = 0.02
 
 
-class Rows(NamedTuple):
-    units: Units
-    origin: Block
-    missing: NDArray[np.bool_] | None  # the units that have no value, if there are any
-    cells: Cells | None = None  # where there are variables
-
-    def parts(self, most: int) -> Iterator["Rows"]:
-        for first in range(0, len(self.units), most):
-            rows = slice(first, first + most)
-            missing = None if self.missing is None else self.missing[rows]
-            cells = None if self.cells is None else self.cells[rows]
-            yield Rows(self.units[rows], self.origin.part(first, most), missing, cells)
-
-
-class Converter:
+class BinaryConverter(Conformer):
     def __init__(self, preprocessing: Preprocessing, report: Reporter, from_model: bool) -> None:
-        """With `from_model`, the rows may be what `rbm binarize` made by the same settings."""
-        self._settings = preprocessing
-        self._report = report
+        super().__init__(preprocessing, report)
         self._from_model = from_model
-        self._warned: set[str] = {"resizing"} if preprocessing.resize_asked else set()
         self._decoder: Decoder | None = None  # of a source that is binary rows already
 
     def rows(self, blocks: Iterable[Block]) -> Iterator[Rows]:
-        if (variables := self._settings.variables) is not None:
-            return self._of_variables(blocks, variables)
-        return self._of_binary_units(blocks)
-
-    def as_tables(self, blocks: Iterable[Block]) -> Iterator[Block]:
-        """Pieces with a column for each cell, still in the user's units."""
-        for block in blocks:
-            self._check_letters(block)
-            for piece in block.pieces():
-                if (layout := self._settings.layout) is None:
-                    self._check_width(piece, self._settings.width)
-                    yield replace(piece, values=piece.values.reshape(len(piece), -1))
-                else:
-                    yield replace(
-                        piece, values=layout.to_rows(self._grey_values(piece, layout)), columns=None
-                    )
-
-    def _of_variables(self, blocks: Iterable[Block], variables: Variables) -> Iterator[Rows]:
-        letters = np.zeros(256, np.intp)
-        for piece in self.as_tables(blocks):
-            letters += count_letters(piece.values) if piece.is_alignment else 0
-            cells = cells_of(piece, variables)
-            missing = np.isnan(cells)[:, variables.order]
-            gaps = variables.groups.of_units(missing) if missing.any() else None
-            yield Rows(to_units(cells, variables), piece, gaps, cells)
-        if variables.alphabet and (unknown := unknown_letters(letters, variables.alphabet)):
-            count = sum(unknown.values())
-            tell = self._report.warn if count > _FEW_UNKNOWN * letters.sum() else self._report.note
-            tell(
-                f"{counted(count, 'letter')} outside the {variables.alphabet} alphabet, read as "
-                f"gaps: {listed(list(unknown), 8)}"
-            )
-
-    def _check_letters(self, block: Block) -> None:
-        alphabet = self._settings.alphabet
-        if block.is_alignment and alphabet is None:
-            raise RbmError(
-                f"{block.source}: is an alignment, but the model is not of one. To give a model "
-                "from elsewhere its letters, see `rbm convert --alphabet`."
-            )
-        if block.alphabet not in (None, alphabet):
-            raise RbmError(f"--alphabet is {block.alphabet}, but the model's is {alphabet}.")
-
-    def _grey_values(self, block: Block, layout: Layout) -> NDArray[np.float64]:
-        """Images that say what their white is are brought to the model's."""
-        assert self._settings.black_and_white is not None
-        black, white = scale = self._settings.black_and_white
-        images = self._images(block, layout).astype(np.float64)
-        if block.extremes is None and block.scale != scale:
-            images = black + images * ((white - black) / block.scale[1])
-        if not self._needs_fitting(block, images, layout):
-            return images
-        holes = np.isnan(images)
-        levels = grey.fit(grey.to_grey(_without_holes(images, holes), scale), layout.shape)
-        fitted = black + levels * ((white - black) / grey.WHITE)
-        return np.where(_fitted_holes(holes, layout), np.nan, fitted) if holes.any() else fitted
-
-    def _of_binary_units(self, blocks: Iterable[Block]) -> Iterator[Rows]:
         for block in blocks:
             self._check_letters(block)
             states = self._packed(block) if block.made_by else self._as_states(block)
@@ -213,31 +131,13 @@ class Converter:
         images = self._images(block, layout)
         holes = np.isnan(images) if has_holes else None
         levels = grey.to_grey(
-            images if holes is None else _without_holes(images, holes), self._scale_of(block)
+            images if holes is None else without_holes(images, holes), self._scale_of(block)
         )
         if self._needs_fitting(block, images, layout):
             levels = grey.fit(levels, layout.shape)
-            holes = None if holes is None else _fitted_holes(holes, layout)
+            holes = None if holes is None else fitted_holes(holes, layout)
         units = layout.to_rows(self._settings.binarization.apply(levels))
         return Rows(units, block, None if holes is None else layout.to_rows(holes))
-
-    def _images(self, block: Block, layout: Layout) -> NDArray[Any]:
-        if not block.is_table:
-            return block.values
-        shape = self._settings.table_shape or layout.shape
-        if self._settings.variables and block.values.shape[1] == layout.shape.pixels:
-            shape = layout.shape  # as `sample` writes them
-        self._check_width(block, shape.pixels)
-        return Layout(shape, layout.transposed).to_images(block.values)
-
-    def _needs_fitting(self, block: Block, images: NDArray[Any], layout: Layout) -> bool:
-        if (found := Shape(images.shape[2], images.shape[1])) != layout.shape:
-            self._warn(
-                "resizing",
-                f"{block.row_names()[0]} is {found}: images that are not {layout.shape} are "
-                "cropped about the centre and resized.",
-            )
-        return found != layout.shape
 
     def _scale_of(self, block: Block) -> tuple[float, float]:
         black, white = block.scale
@@ -270,26 +170,3 @@ class Converter:
             first = block.columns.values[0] if block.columns else 0
             return f" If that column names the rows, give --id-columns {first + 1}."
         return _OTHER_VALUES
-
-    def _warn(self, topic: str, text: str) -> None:
-        if topic not in self._warned:
-            self._warned.add(topic)
-            self._report.warn(text)
-
-    @staticmethod
-    def _check_width(block: Block, width: int) -> None:
-        if (found := block.values[0].size) != width:
-            raise RbmError(
-                f"{block.source}: has rows of {counted(found, 'value')}, but {width:,} are needed."
-                f"{block.surplus_hint(width)}"
-            )
-
-
-def _without_holes(images: NDArray[Any], holes: NDArray[np.bool_]) -> NDArray[Any]:
-    """The mean of the rest sways a local threshold least."""
-    known = np.maximum((~holes).sum(axis=(1, 2), keepdims=True), 1)
-    return np.where(holes, np.nansum(images, axis=(1, 2), keepdims=True) / known, images)
-
-
-def _fitted_holes(holes: NDArray[np.bool_], layout: Layout) -> NDArray[np.bool_]:
-    return grey.fit(grey.to_grey(holes, (0, 1)), layout.shape) > grey.WHITE // 2

@@ -1,31 +1,29 @@
-"""Settles a preprocessing from what the user asked and what the data is."""
+"""How data becomes binary units."""
 
-from collections.abc import Iterable
-from dataclasses import replace
 from typing import TypeVar
 
 import numpy as np
 
 from rbmcli._data import request as defaults
-from rbmcli._data.alphabets import likeliest_alphabet
-from rbmcli._data.binarization import BY_COLUMN, TWO_VALUED, Binarization
+from rbmcli._data.binarization import TWO_VALUED, Binarization
 from rbmcli._data.block import Block
 from rbmcli._data.coding import USUAL, ZERO_ONE, Coding, coding_of
-from rbmcli._data.converting import Converter
-from rbmcli._data.grey import WHITE, usual_white
-from rbmcli._data.layout import Layout, square
+from rbmcli._data.deciding.extents import (
+    image_shape,
+    mismatch,
+    own_scale,
+    table_width,
+    with_columns,
+)
+from rbmcli._data.grey import WHITE
+from rbmcli._data.layout import Layout
 from rbmcli._data.preprocessing import Preprocessing
 from rbmcli._data.request import PreprocessingRequest
-from rbmcli._data.settling import DECIDING_BYTES
-from rbmcli._data.shape import Shape
 from rbmcli._data.survey import Survey
-from rbmcli._data.variable_survey import decide_variables
-from rbmcli._data.variables import Variables
-from rbmcli._system.errors import RbmError, UsageError
+from rbmcli._system.errors import UsageError
 from rbmcli._system.reporter import Reporter
 
 T = TypeVar("T")
-
 # Images are nearly two-tone if this share of their pixels is in the darkest or lightest quarter of
 # their range.
 _TWO_TONE_SHARE = 0.85
@@ -49,13 +47,7 @@ def decide(
     else:
         assert table is not None
         settled = _for_tables(table, request, report, visible, coding)
-    return _with_columns(settled, table)
-
-
-def _with_columns(settled: Preprocessing, table: Block | None) -> Preprocessing:
-    if table is None or table.columns is None or table.columns.is_plain:
-        return settled
-    return replace(settled, columns=table.columns)
+    return with_columns(settled, table)
 
 
 def adopt(
@@ -72,81 +64,11 @@ def adopt(
             "run `rbm binarize` on the raw data again."
         )
     if visible not in (None, made_by.width):
-        raise _mismatch(visible, f"rows of {made_by.width:,} values")
+        raise mismatch(visible, f"rows of {made_by.width:,} values")
     report.note(f"{source}: packed rows; binarisation: {made_by.binarization}")
     if made_by.binarization.keeps_levels:
         report.warn(f"{source}: holds one draw from the grey levels, not the levels themselves.")
     return made_by
-
-
-def decide_from_all(
-    blocks: Iterable[Block], request: PreprocessingRequest, visible: int | None, report: Reporter
-) -> tuple[Preprocessing, Iterable[Block]]:
-    """Also gives the blocks to go through again: those that it kept, or `blocks` if too many."""
-    survey = Survey(request.shape)
-    kept: list[Block] = []
-    size = 0
-    for block in blocks:
-        survey.add(block)
-        size += block.values.nbytes
-        kept.append(block)
-        if size > DECIDING_BYTES and len(kept) > 1:
-            kept = kept[-1:]
-    whole = sum(block.values.nbytes for block in kept) == size
-    blocks = kept if whole else blocks
-    if survey.first_alignment is None and request.units in (None, "binary"):
-        return decide(survey, request, report, visible), blocks
-    if options := request.given().keys() - {"units", "size", "shape", "transpose"}:
-        raise UsageError(f"--{min(options)} is for binary units.")
-    if survey.first_packed is not None:
-        raise UsageError(f"{survey.first_packed[1]}: has packed rows, so the units are binary.")
-    if survey.first_alignment is not None:
-        return _for_alignments(survey, survey.first_alignment, request, report, visible), blocks
-    settled = _without_variables(survey, request, report, visible)
-    tables = Converter(settled, Reporter(), from_model=False).as_tables(blocks)
-    variables = decide_variables(tables, request.units or "", settled.layout is not None, report)
-    return _with_columns(replace(settled, variables=variables), survey.first_table), blocks
-
-
-def _for_alignments(
-    survey: Survey,
-    first: Block,
-    request: PreprocessingRequest,
-    report: Reporter,
-    visible: int | None,
-) -> Preprocessing:
-    if request.given() not in ({}, {"units": "categorical"}):
-        raise UsageError(
-            f"{first.source}: is an alignment, whose sites are categorical. Leave out "
-            f"--{next(iter(request.given()))}."
-        )
-    sites = first.values.shape[1]
-    if visible not in (None, sites):
-        raise _mismatch(visible, f"sequences of {sites:,} sites")
-    alphabet = first.alphabet or likeliest_alphabet(survey.letters)
-    report.note(f"an alignment of {sites:,} sites; alphabet: {alphabet}")
-    return _with_columns(Preprocessing.of(Variables.of_alignment(alphabet, sites)), first)
-
-
-def _without_variables(
-    survey: Survey, request: PreprocessingRequest, report: Reporter, visible: int | None
-) -> Preprocessing:
-    """All but what each column is."""
-    rule = Binarization(BY_COLUMN)
-    if not survey.shapes:
-        assert survey.first_table is not None
-        return Preprocessing(_table_width(survey.first_table, request, visible), rule)
-    if request.units != "gaussian":
-        raise UsageError(f"--units {request.units} is for tables. Images take binary or gaussian.")
-    shape = _image_shape(survey, request, visible)
-    scale = _own_scale(survey.extremes) or survey.scales.most_common(1)[0][0]
-    report.note(
-        f"{shape} images, from {scale[0]:g} for black to {scale[1]:g} for white; Gaussian units"
-    )
-    layout = Layout(shape, request.transpose)
-    return Preprocessing(
-        shape.pixels, rule, ZERO_ONE, layout, request.shape, request.size is not None, scale
-    )
 
 
 def takes_as_two_toned(survey: Survey, request: PreprocessingRequest) -> bool:
@@ -162,7 +84,7 @@ def _for_tables(
     visible: int | None,
     coding: Coding | None,
 ) -> Preprocessing:
-    width = _table_width(table, request, visible)
+    width = table_width(table, request, visible)
     method = request.method
     if method == "auto":
         method = TWO_VALUED if request.threshold is None else "threshold"
@@ -174,16 +96,6 @@ def _for_tables(
         report.note(f"two-valued rows: {coding[0]:g} is off and {coding[1]:g} is on")
     # With no coding, applying this fails at the first cell that is out of place, and names it.
     return Preprocessing(width, binarization, coding or _likeliest_coding(table), words=table.words)
-
-
-def _table_width(table: Block, request: PreprocessingRequest, visible: int | None) -> int:
-    width: int = table.values.shape[1]
-    if visible not in (None, width):
-        raise _mismatch(visible, f"rows of {width:,} values")
-    if request.size is not None or request.method in ("niblack", "sauvola", "otsu"):
-        option = "--size" if request.size is not None else request.method
-        raise UsageError(f"{option} is for images. If the rows are images, give --shape WxH.")
-    return width
 
 
 def _likeliest_coding(table: Block) -> Coding:
@@ -206,9 +118,9 @@ def _for_images(
     visible: int | None,
     coding: Coding,
 ) -> Preprocessing:
-    shape = _image_shape(survey, request, visible)
+    shape = image_shape(survey, request, visible)
     method, threshold, reason = _method_for_images(survey, request)
-    scale = _own_scale(survey.extremes)
+    scale = own_scale(survey.extremes)
     if scale is not None and survey.extremes is not None and reason:
         threshold = (sum(survey.extremes) / 2 - scale[0]) / (scale[1] - scale[0])
     binarization = _with_settings(method, threshold, request, report)
@@ -226,37 +138,6 @@ def _for_images(
     layout = Layout(shape, request.transpose)
     return Preprocessing(
         shape.pixels, binarization, coding, layout, request.shape, request.size is not None, scale
-    )
-
-
-def _own_scale(extremes: tuple[float, float] | None) -> tuple[float, float] | None:
-    """Black and white for values that no usual scale fits, or that would be nearly black on it."""
-    if extremes is None or extremes[0] == extremes[1]:
-        return None
-    white = usual_white(*extremes)
-    if white is None:
-        return extremes
-    return (0, extremes[1]) if white > 1 and extremes[1] < white / 4 else None
-
-
-def _image_shape(survey: Survey, request: PreprocessingRequest, visible: int | None) -> Shape:
-    if request.size is not None:
-        if visible not in (None, request.size.pixels):
-            raise _mismatch(visible, f"{request.size.pixels:,} pixels at --size {request.size}")
-        return request.size
-    commonest = survey.shapes.most_common(1)[0][0]
-    if visible is None or visible == commonest.pixels:
-        return commonest
-    shape = square(visible)
-    if shape is None or survey.has_image_arrays:
-        raise _mismatch(visible, f"{commonest} images of {commonest.pixels:,} pixels")
-    return shape
-
-
-def _mismatch(visible: int | None, found: str) -> RbmError:
-    return RbmError(
-        f"--layers starts with {visible}, but the data has {found}. Start it with auto, as in "
-        "--layers auto,500."
     )
 
 
