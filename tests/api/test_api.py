@@ -37,7 +37,7 @@ def test_each_call_gives_what_its_command_does(rbm):
     model = quick(ROWS)
     model.save(Path("api.safetensors"))
     assert_array_equal(weights(rbmcli.load("model.safetensors")), weights(model))
-    assert model.info == report_of(rbm("info", "api.safetensors", "--json"))
+    assert model.info == report_of(rbm("info", "-m", "api.safetensors", "--json"))
     assert_array_equal(model.sample(5, seed=2), rows_of(rbm("sample", "--count", 5, "--seed", 2)))
     assert_array_equal(model.encode(ROWS), np.float32(rows_of(rbm("encode", "a.npy"))))
     assert_array_equal(model.score(ROWS), np.float32(rows_of(rbm("score", "a.npy"))[:, 0]))
@@ -111,7 +111,7 @@ def test_a_bad_call_names_its_cause(call, error, cause):
 
 
 def test_nothing_is_printed_or_left_behind(capfd):
-    quick(ROWS).evaluate(ROWS, method="ais", steps=50, chains=20)
+    quick(ROWS).evaluate(ROWS, method="ais", steps=50, chains=64)
     assert capfd.readouterr() == ("", "")
     assert not list(Path().iterdir())
 

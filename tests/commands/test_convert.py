@@ -104,7 +104,9 @@ def test_what_cannot_convert_is_refused_and_nothing_is_lost(refused, rng):
     potts_archive(rng, 3)
     before = Path("run.h5").read_bytes()
     assert "It has update_100" in refused("convert", "run.h5:update_5", "m.npz")
-    assert "5 categories" in refused("convert", "run.h5", "m.npz", "--alphabet", "dna", status=2)
+    assert "5 categories" in refused(
+        "convert", "run.h5", "m.npz", "--alphabet", "dna", "-q", status=2
+    )
     mixed = unit_kinds.saved(unit_kinds.random_machine(rng, "mixed"))
     assert "rbms has only" in refused("convert", mixed, "run.h5", status=2)
     assert "run.h5" in refused("convert", "run.h5:update_9", "run.h5", status=2)

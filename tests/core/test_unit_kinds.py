@@ -159,8 +159,8 @@ def test_missing_cells_and_weights_give_the_gradient_of_what_was_seen(seed):
     rows = unit_kinds.units(machine, seen)
     rows[1, 3:7] = np.nan
     weights = np.float32([1, 0.5, 0.125])
-    tiled = np.tile(rows, (count // 3, 1))
-    run, start = one_update(machine, tiled, seed, count, np.tile(weights, count // 3))
+    rows = rows.repeat(count // 3, axis=0)
+    run, start = one_update(machine, rows, seed, count, weights.repeat(count // 3))
 
     def likelihood(parameters):
         table = unit_kinds.outcome_table(at(machine, parameters))

@@ -75,7 +75,7 @@ def test_a_damaged_alignment_is_refused_with_its_cause(content, cause):
 @pytest.mark.parametrize(
     ("sequences", "alphabet"),
     [
-        (["ACGT-", "ACGTN"], "-ACGT"),
+        (["ACGT-", "ACGTT"], "-ACGT"),
         (["ACGU", "UUGA"], "-ACGU"),
         (LETTERS, "-ACDEFGHIKLMNPQRSTVWY"),
     ],
@@ -88,4 +88,6 @@ def test_the_alphabet_is_found_and_is_whole(sequences, alphabet):
 
 def test_an_unknown_letter_is_a_gap():
     model = rbmcli.train(LETTERS, hidden=2, updates=5)
-    assert model.score(["ACDEXGHK"]) == model.score(["ACDE-GHK"]) != model.score(["ACDEFGHK"])
+    with pytest.warns(UserWarning, match="read as gaps: X"):
+        unknown = model.score(["ACDEXGHK"])
+    assert unknown == model.score(["ACDE-GHK"]) != model.score(["ACDEFGHK"])

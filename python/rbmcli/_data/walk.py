@@ -7,7 +7,7 @@ from rbmcli._data import readers
 from rbmcli._data.block import Block
 from rbmcli._data.files import tar_archive, zip_archive
 from rbmcli._data.files.compression import decompressed
-from rbmcli._data.files.content import Content, NotData
+from rbmcli._data.files.content import KNOWN_FORMATS, Content, NotData
 from rbmcli._data.files.entry import Entry, has_pictures
 from rbmcli._data.in_memory import InMemory
 from rbmcli._data.readers import npz
@@ -64,7 +64,7 @@ class Walk:
 
     def nothing_in(self, name: str) -> RbmError:
         reason = f" ({self._passed_over()})" if self._strays else ""
-        return NotData(f"{name}: holds no file that is {readers.KNOWN_FORMATS}{reason}.")
+        return NotData(f"{name}: holds no file that is {KNOWN_FORMATS}{reason}.")
 
     def _archive(
         self, content: Content, part: str | None, entries: Iterable[Entry], among_pictures: bool

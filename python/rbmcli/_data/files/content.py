@@ -17,6 +17,7 @@ from rbmcli._system.errors import RbmError, file_error
 DAMAGE = (EOFError, lzma.LZMAError, tarfile.TarError, zipfile.BadZipFile, zlib.error)
 
 _HEAD_BYTES = 1024
+KNOWN_FORMATS = "an image, an array, a table or an alignment"
 
 
 class NotData(RbmError):

@@ -8,8 +8,6 @@ from rbmcli._data.readers import alignment, hdf5, idx, image, matlab, npy, packe
 from rbmcli._data.reading import Reading
 from rbmcli._system.errors import RbmError
 
-KNOWN_FORMATS = "an image, an array, a table or an alignment"
-
 # In the order in which they are asked. What none of them knows is offered to Pillow.
 _RECOGNISERS = {
     "npy": npy.recognises,

@@ -95,7 +95,11 @@ def _inserts_and_length(sequences: list[bytes], reading: Reading) -> tuple[bytes
     bare = Counter(map(len, matches)).most_common(1)[0]
     if not bare[0] or not any(map(bytes.isupper, matches)):
         return b"", whole[0]
-    if (bare[0] in reading.widths, bare[1]) >= (whole[0] in reading.widths, whole[1]):
+    # Dots that stand for no insert fill whole columns, unless they are gaps.
+    dots = {np.equal(bytearray(letters), ord(".")).tobytes() for letters in sequences}
+    may_be_inserts = len(dots) == 1 or not all(letters == letters.upper() for letters in sequences)
+    as_inserts = bare[0] in reading.widths, bare[1], may_be_inserts
+    if as_inserts > (whole[0] in reading.widths, whole[1], False):
         return _INSERTS, bare[0]
     return b"", whole[0]
 

@@ -11,7 +11,7 @@ from PIL import Image, ImageOps, UnidentifiedImageError
 
 from rbmcli._data import limits
 from rbmcli._data.block import Block
-from rbmcli._data.files.content import Content, NotData
+from rbmcli._data.files.content import KNOWN_FORMATS, Content, NotData
 from rbmcli._data.readers import scientific_image
 from rbmcli._data.readers.scientific_image import BITS_PER_SAMPLE, Page
 from rbmcli._data.reading import Reading
@@ -71,7 +71,7 @@ def _open(content: Content) -> tuple[Iterator[Page], int]:
     image = _identify(content)
     if image is None or (image.format == "TIFF" and scientific_image.is_beyond_pillow(image)):
         if (opened := scientific_image.open_pages(content)) is None:
-            raise NotData(f"{content.name}: is damaged, or is not an image, an array or a table.")
+            raise NotData(f"{content.name}: is damaged, or is not {KNOWN_FORMATS}.")
         return opened
     end = _END_MARKS.get(image.format or "")
     if end and content.is_pipe and end + content.head[:10] in content.seekable().read(1 << 26):
