@@ -23,7 +23,9 @@ demo: install
 
 install: $(VENV)/.has-rbm
 
+# Where PYTHONDONTWRITEBYTECODE is set, each command that a test runs would compile the package.
 test: install $(VENV)/.has-test
+	$(RUN) python -m compileall -q python
 	$(RUN) pytest --numprocesses auto --maxprocesses 4 --dist worksteal
 
 lint: install $(VENV)/.has-lint

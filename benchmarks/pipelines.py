@@ -59,7 +59,7 @@ def growth(grey: Array) -> None:
             ]
             for rows in (30_000, 300_000)
         ]
-        few, many = interleaved(3, *(partial(seconds, partial(rbm, *run)) for run in runs))
+        few, many = interleaved(3, *(partial(seconds, partial(rbm, Path(), *run)) for run in runs))
         peaks = [
             float(subprocess.check_output([sys.executable, PEAK, "rbm", *run, "-q"]))
             for run in runs
@@ -74,7 +74,7 @@ def growth(grey: Array) -> None:
 def filling(test: Path, training: Array) -> None:
     lower = np.arange(784) >= 392
     Image.fromarray(lower.reshape(28, 28)).save("lower.png")
-    taken = seconds(partial(rbm, "reconstruct", test, "--mask", "lower.png", "-o", "filled.npy"))
+    taken = seconds(partial(rbm, Path(), "reconstruct", test, "--mask", "lower.png", "-o", "filled.npy"))
     truth = pixels(test)[:, lower] > 127
     wrong = (np.load("filled.npy")[:, lower] != truth).mean()
     guessed = (((training[:, lower] > 127).mean(axis=0) > 0.5) != truth).mean()

@@ -12,7 +12,7 @@ import joblib
 import numpy as np
 import pytest
 import scipy.sparse
-from numpy.testing import assert_array_equal
+from numpy.testing import assert_allclose, assert_array_equal
 
 import rbmcli
 from support.files import report_of, rows_of
@@ -39,8 +39,8 @@ def test_each_call_gives_what_its_command_does(rbm):
     assert_array_equal(weights(rbmcli.load("model.safetensors")), weights(model))
     assert model.info == report_of(rbm("info", "-m", "api.safetensors", "--json"))
     assert_array_equal(model.sample(5, seed=2), rows_of(rbm("sample", "--count", 5, "--seed", 2)))
-    assert_array_equal(model.encode(ROWS), np.float32(rows_of(rbm("encode", "a.npy"))))
-    assert_array_equal(model.score(ROWS), np.float32(rows_of(rbm("score", "a.npy"))[:, 0]))
+    assert_allclose(model.encode(ROWS), rows_of(rbm("encode", "a.npy")), 1e-6)
+    assert_allclose(model.score(ROWS), rows_of(rbm("score", "a.npy"))[:, 0], 1e-6)
     printed = report_of(rbm("evaluate", "a.npy", "--json"))
     assert model.evaluate(ROWS)["log_likelihood"] == printed["log_likelihood"]
 

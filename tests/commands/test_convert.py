@@ -109,5 +109,5 @@ def test_what_cannot_convert_is_refused_and_nothing_is_lost(refused, rng):
     )
     mixed = unit_kinds.saved(unit_kinds.random_machine(rng, "mixed"))
     assert "rbms has only" in refused("convert", mixed, "run.h5", status=2)
-    assert "run.h5" in refused("convert", "run.h5:update_9", "run.h5", status=2)
+    assert "also an input" in refused("convert", "run.h5:update_9", "run.h5")
     assert Path("run.h5").read_bytes() == before

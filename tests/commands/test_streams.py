@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from rbmcli._commands import console
+from rbmcli._system import console
 from rbmcli._native import instruction_sets
 from support.files import QUICK, grey_images, save_images
 

@@ -30,10 +30,10 @@ def decode(text: bytes) -> str:
         return text.decode("cp1252", "replace")
 
 
-def whole_lines(content: Content, limit: int = limits.LINE_BYTES) -> Iterator[bytes]:
+def whole_lines(content: Content, limit: int | None = None) -> Iterator[bytes]:
     """As many at a time as have arrived, each with its ending."""
     partial: list[bytes] = []
-    size = 0
+    size, limit = 0, limit or limits.LINE_BYTES
     for text in _narrow(content):
         # A carriage return at the very end may be half of a line ending.
         cut = max(text.rfind(b"\n"), text.rfind(b"\r", 0, -1)) + 1
