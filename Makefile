@@ -87,7 +87,7 @@ bench-defaults: install
 bench-learning: install build/peers/.made
 	$(RUN) python benchmarks/time_to_quality.py "$(DATA)" build/time-to-quality.png
 
-bench: bench-learning
+bench: bench-learning $(VENV)/.has-test
 	$(RUN) python benchmarks/speed.py "$(DATA)" $(SECTIONS)
 
 bench-digits: install $(VENV)/.has-test

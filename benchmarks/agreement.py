@@ -1,10 +1,12 @@
 """Checks, before anything is timed, that each peer computes what rbm does."""
 
 import json
+from pathlib import Path
 
+import h5py
 import numpy as np
 
-from bench import Bench
+from bench import BUILD, Bench, one_hot
 
 _ROWS = 8192
 
@@ -12,6 +14,7 @@ _ROWS = 8192
 def check_agreement(bench: Bench) -> None:
     _sweeps(bench)
     _gradients(bench)
+    _conversions(bench)
     _article_loop(bench)
 
 
@@ -33,21 +36,54 @@ def _sweeps(bench: Bench) -> None:
 
 
 def _gradients(bench: Bench) -> None:
-    """With its visible biases raised, the machine has a gradient far above its noise. The peer's
+    """With its visible biases moved, a machine has a gradient far above its noise. The peer's
     must be as near to ours as a second one of ours is."""
     raised = bench.machine | {"visible_bias": bench.machine["visible_bias"] + 1}
     bench.save("raised", bench.digits[:_ROWS], **raised)
-    for peer, k in (("scikit-learn", 1), ("rbms", 25)):
+    flat = bench.potts | {"visible_bias": bench.potts["visible_bias"] / 2}
+    bench.save("flat-potts", one_hot(bench.sequences[:_ROWS]), **flat)
+    for peer, source, k in (
+        ("scikit-learn", "raised", 1),
+        ("rbms", "raised", 25),
+        ("rbms", "flat-potts", 13),
+    ):
         ours, again, theirs = (
-            bench.ask(side, "gradient", "raised", k) for side in ("rbm", "rbm", peer)
+            bench.ask(side, "gradient", source, k) for side in ("rbm", "rbm", peer)
         )
         gap, noise = (
             np.linalg.norm(other - ours) / np.linalg.norm(ours) for other in (theirs, again)
         )
         _require(
             gap < 2 * noise < 0.3,
-            f"the gradient of {peer}: {gap:.1%} off, with noise of {noise:.1%}",
+            f"the gradient of {peer} ({source}): {gap:.1%} off, with noise of {noise:.1%}",
         )
+
+
+def _conversions(bench: Bench) -> None:
+    """Each program trains a model with its own command, and the other finds its free energies."""
+    with h5py.File(bench.work / "digits.h5", "w") as file:
+        file["samples"] = bench.digits[:_ROWS]
+    for name, theirs, ours in (
+        ("mnist", "digits.h5", "digits.npy"),
+        ("potts", bench.family, bench.family),
+    ):
+        bench.run("rbm", "convert", f"{name}.safetensors", "archive.h5", "-q")
+        _same_free_energies(bench, name, ours, 1, f"{name}.safetensors", "to")
+        (bench.work / "archive.h5").unlink()
+        options = "--num_hiddens 50 --num_updates 200 --gibbs_steps 5 --batch_size 128 --device cpu"
+        command = BUILD / "peers/bin/rbms", "train", "-d", theirs, "-o", "archive.h5"
+        bench.run(*command, *options.split(), "--num_chains", "128", TQDM_DISABLE="1")
+        bench.run("rbm", "convert", "archive.h5", "converted.safetensors", "-q")
+        _same_free_energies(bench, name, ours, 200, "converted.safetensors", "from")
+
+
+def _same_free_energies(
+    bench: Bench, name: str, rows: str | Path, update: int, model: str, way: str
+) -> None:
+    theirs = bench.ask("rbms", "free-energies", name, update)
+    ours = np.array(bench.run("rbm", "score", rows, "-m", model, "-q").split(), float)
+    gap = np.abs(ours - theirs).max() / np.abs(theirs).max()
+    _require(gap < 1e-5, f"free energies of {name}, {way} rbms: apart by {gap:.0e} of their size")
 
 
 def _article_loop(bench: Bench) -> None:

@@ -20,7 +20,7 @@ def pixels(path: Path) -> NDArray[np.uint8]:
 
 def letters(path: Path) -> NDArray[np.intp]:
     """Of a protein's alignment in FASTA, as numbers from 0 to 20."""
-    entries = ("".join(entry.splitlines()[1:]) for entry in path.read_text().split(">")[1:])
+    entries = ("".join(entry.splitlines()[1:]) for entry in path.read_text().split("\n>"))
     return np.array([["-ACDEFGHIKLMNPQRSTVWY".index(each) for each in row] for row in entries])
 
 

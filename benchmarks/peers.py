@@ -126,16 +126,13 @@ class Rbms:
         fit_batch_pcd((rows, self._torch.ones(len(rows))), chains, machine, k, 1.0, centered=False)
         return np.asarray(machine.weight_matrix.grad.flatten(0, -2))
 
-    def free_energies(self) -> Array:
-        """Under the model in ours.h5."""
+    def free_energies(self, update: int) -> Array:
         from rbms.io import load_model
 
-        machine = load_model("ours.h5", 1, self._torch.device("cpu"), self._torch.float32)[0]
+        machine = load_model("archive.h5", update, self._torch.device("cpu"), self._torch.float32)[
+            0
+        ]
         return np.asarray(machine.compute_energy_visibles(self._tensors["rows"]))
-
-    def archive(self, updates: int) -> Array:
-        """Trains a model and saves it in theirs.h5. Gives its free energies."""
-        raise NotImplementedError
 
     def training(self, k: int, updates: int) -> Callable[[], object]:
         torch, rows = self._torch, self._tensors["rows"]

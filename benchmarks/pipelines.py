@@ -74,7 +74,9 @@ def growth(grey: Array) -> None:
 def filling(test: Path, training: Array) -> None:
     lower = np.arange(784) >= 392
     Image.fromarray(lower.reshape(28, 28)).save("lower.png")
-    taken = seconds(partial(rbm, Path(), "reconstruct", test, "--mask", "lower.png", "-o", "filled.npy"))
+    taken = seconds(
+        partial(rbm, Path(), "reconstruct", test, "--mask", "lower.png", "-o", "filled.npy")
+    )
     truth = pixels(test)[:, lower] > 127
     wrong = (np.load("filled.npy")[:, lower] != truth).mean()
     guessed = (((training[:, lower] > 127).mean(axis=0) > 0.5) != truth).mean()

@@ -32,6 +32,9 @@ class Side(Protocol):
     def gradient(self, k: int) -> Array:
         """The uncentred gradient of the weights, with a chain of k sweeps from each row."""
 
+    def free_energies(self, update: int) -> Array:
+        """Of the rows, under that update of archive.h5."""
+
     def training(self, k: int, updates: int) -> Callable[[], object]:
         """Sets up a run of PCD from scratch, at the machine's sizes. Gives a way to run it."""
 
@@ -86,6 +89,7 @@ def _learn(side: Side, source: Array, seconds: int, k: int, batch: int, thousand
 _TASKS: dict[str, Callable[..., Array | float]] = {
     "states": _states,
     "gradient": lambda side, k: side.gradient(k),
+    "free-energies": lambda side, update: side.free_energies(update),
     "sweep-time": _sweep_time,
     "update-time": _update_time,
 }

@@ -78,6 +78,7 @@ def potts_archive(rng, categories):
             parts = {name: np.float32(rng.normal(size=shape)) for name, shape in shapes.items()}
             for name, values in parts.items():
                 file[f"update_{update}/params/{name}"] = values
+                file[f"update_{update}/{name}"] = file[f"update_{update}/params/{name}"]
     return parts
 
 
@@ -89,6 +90,7 @@ def test_a_potts_model_of_rbms_keeps_its_free_energies_and_goes_back(rng):
     assert_allclose(model.score(rows), expected, atol=1e-5)
     assert not np.allclose(rbmcli.load("run.h5:update_9").score(rows), expected)
     model.save("back.h5")
+    assert_array_equal(rbmcli.load("back.h5").score(rows), model.score(rows))
     with h5py.File("back.h5") as file:
         for name, values in parts.items():
             assert_array_equal(file[f"update_1/params/{name}"], values)

@@ -12,8 +12,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from rbmcli._system import console
 from rbmcli._native import instruction_sets
+from rbmcli._system import console
 from support.files import QUICK, grey_images, save_images
 
 PIPE = subprocess.PIPE

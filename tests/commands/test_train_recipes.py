@@ -80,7 +80,8 @@ def test_the_shipped_recipes_run(rbm, rng, recipe):
     settings = tomllib.loads(recipe.read_text())
     np.save("wide.npy", rng.integers(0, 2, (30, 784)))
     np.save("labels.npy", np.arange(30) % 3)
-    tuning = ("--labels", "labels.npy", "--fine-tune-epochs", 1) * ("fine-tune" in settings)
+    tuning = ("--labels", "labels.npy") * ("--labels" in recipe.read_text())
+    tuning += ("--fine-tune-epochs", 1) * ("fine-tune" in settings)
     rbm("train", "wide.npy", "--config", recipe, "--updates", 2, *tuning)
     assert record_of()["recipe"]["layers"][1:] == settings["layers"][1:]
 

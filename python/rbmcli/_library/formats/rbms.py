@@ -35,8 +35,9 @@ def read(content: Content, update: str | None, report: Reporter) -> Model:
         if number not in map(str, updates):
             known = listed([f"update_{n}" for n in reversed(updates)], 6)
             raise RbmError(f"{content.name}: has no {update}. It has {known}.")
-        group = f"update_{number}/" + "params/" * (f"update_{number}/params/{_NAMES[0]}" in found)
-        parts = [found[group + name] for name in _NAMES]
+        # An array is linked under two names, of which only one is listed.
+        group = f"update_{number}/"
+        parts = [found.get(f"{group}params/{name}") or found[group + name] for name in _NAMES]
         kind = parts[0].file.get("model_type")
         kind = None if kind is None else kind[()].decode()
         if parts[0].ndim not in _KINDS or kind not in (None, _KINDS[parts[0].ndim]):
