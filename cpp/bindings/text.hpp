@@ -50,6 +50,7 @@ inline void bind_reading(py::module_& module) {
         .value("NUMBER", Spelling::kNumber)
         .value("DECIMAL_COMMA", Spelling::kDecimalComma)
         .value("DOUBTFUL_COMMA", Spelling::kDoubtfulComma)
+        .value("DOUBTFUL_POINT", Spelling::kDoubtfulPoint)
         .value("FALSE_TRUE", Spelling::kFalseTrue)
         .value("NO_YES", Spelling::kNoYes)
         .value("F_T", Spelling::kFT)

@@ -20,6 +20,7 @@ enum class Spelling : std::uint8_t {
     kNumber,
     kDecimalComma,   // 0,5
     kDoubtfulComma,  // 1,234: a decimal comma, or one between thousands
+    kDoubtfulPoint,  // 1.234: a decimal point, or one between thousands
     kFalseTrue,
     kNoYes,
     kFT,
@@ -89,7 +90,8 @@ inline Cell read_number(std::string_view text) {
     const double size = decimal_value(whole, fraction, exponent);
     if (!std::isfinite(size)) return {Spelling::kText};
     const Spelling with_comma = doubtful ? Spelling::kDoubtfulComma : Spelling::kDecimalComma;
-    return {comma ? with_comma : Spelling::kNumber, negative ? 0 - size : size};
+    const Spelling with_point = doubtful ? Spelling::kDoubtfulPoint : Spelling::kNumber;
+    return {comma ? with_comma : with_point, negative ? 0 - size : size};
 }
 
 inline Cell read_word(std::string_view text) {

@@ -31,7 +31,8 @@ struct Recipe {
     float label_weight = 0;  // of the mean of log P(y | x) over the rows that have a label
     Tuning tuning = Tuning::kNone;
     MachineRecipe tuning_stage{};
-    std::vector<float> dropout{};  // under backprop, the share dropped of each layer from the first
+    // Under backprop, the share dropped of each layer from the first.
+    std::vector<float> dropout{};  // NOLINT(readability-redundant-member-init): may be left out
 
     // A stage is the training of one machine, or after the last of those the fine-tuning.
     [[nodiscard]] Index stages() const {

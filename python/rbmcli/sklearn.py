@@ -1,6 +1,7 @@
 """scikit-learn's BernoulliRBM, trained in rbm's core. See docs/scikit-learn.md."""
 
 import time
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
@@ -13,6 +14,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from rbmcli._api.model import Model
 from rbmcli._data.binarization import Binarization
 from rbmcli._data.block import PIECE_VALUES
+from rbmcli._data.columns import Columns
 from rbmcli._data.preprocessing import Preprocessing
 from rbmcli._library import model as _models
 from rbmcli._native import core
@@ -104,9 +106,12 @@ def to_model(estimator: neural_network.BernoulliRBM) -> Model:
     check_is_fitted(estimator, "components_")
     machine = _machine(estimator)
     tensors = {f"layers.0.{part}": machine.parts[part] for part in PARTS}
-    return Model(
-        _models.Model.of(tensors, Preprocessing(machine.inputs, Binarization("none")), None)
-    )
+    preprocessing = Preprocessing(machine.inputs, Binarization("none"))
+    if names := list(getattr(estimator, "feature_names_in_", ())):
+        preprocessing = replace(
+            preprocessing, columns=Columns(len(names), range(len(names)), (), names)
+        )
+    return Model(_models.Model.of(tensors, preprocessing, None))
 
 
 def from_model(model: Model) -> BernoulliRBM:
@@ -119,6 +124,8 @@ def from_model(model: Model) -> BernoulliRBM:
         part.T.astype(np.float64) for part in machine.parts.values()
     )
     estimator.n_features_in_, estimator._n_features_out = machine.weights.shape
+    if names := model._model.preprocessing.column_names:
+        estimator.feature_names_in_ = np.array(names, object)
     estimator.h_samples_ = np.zeros((estimator.batch_size, estimator.n_components))
     return estimator
 

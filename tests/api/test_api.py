@@ -10,6 +10,7 @@ from pathlib import Path
 
 import joblib
 import numpy as np
+import pandas as pd
 import pytest
 import scipy.sparse
 from numpy.testing import assert_allclose, assert_array_equal
@@ -64,8 +65,6 @@ def test_data_in_any_form_gives_the_same_model(form):
 
 
 def test_a_data_frame_keeps_its_names_and_its_missing_cells(rng):
-    import pandas as pd
-
     frame = pd.DataFrame(
         {
             "height": pd.array([*rng.normal(170, 9, 29), None], "Float64"),
@@ -149,3 +148,20 @@ def test_joblib_workers_share_a_model(backend):
     calls = (joblib.delayed(model.sample)(50, seed=seed) for seed in range(4))
     for seed, rows in enumerate(joblib.Parallel(2, backend)(calls)):
         assert_array_equal(rows, model.sample(50, seed=seed))
+
+
+@pytest.mark.parametrize(
+    ("name", "cells"), [("patient_id", range(40)), ("who", map("P{}".format, range(40)))]
+)
+def test_a_data_frames_identifiers_are_left_out(name, cells):
+    frame = pd.DataFrame(ROWS, columns=list("abcdefghi"))
+    frame.insert(0, name, list(cells))
+    model = quick(frame)
+    assert_array_equal(weights(model), weights(quick(ROWS)))
+    assert_array_equal(model.score(frame[:1]), model.score(ROWS[:1]))
+
+
+def test_masked_cells_are_missing():
+    hidden = np.eye(*ROWS.shape, dtype=bool)
+    masked = np.ma.masked_array(np.where(hidden, -999, ROWS), hidden)
+    assert_array_equal(weights(quick(masked)), weights(quick(np.where(hidden, np.nan, ROWS))))

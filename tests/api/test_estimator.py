@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 import scipy.sparse
 from numpy.testing import assert_allclose, assert_array_equal
@@ -89,3 +90,11 @@ def test_a_fitted_estimator_converts_both_ways():
 def test_a_model_that_it_cannot_hold_is_refused(options, cause):
     with pytest.raises(rbmcli.RbmError, match=cause):
         from_model(rbmcli.train(ROWS.round(), **{"hidden": 3, "updates": 1} | options))
+
+
+def test_the_names_of_the_columns_convert_too():
+    frame = pd.DataFrame(ROWS, columns=list("abcdefg"))
+    estimator = BernoulliRBM(3).fit(frame)
+    model = to_model(estimator)
+    assert_allclose(model.encode(frame.iloc[:, ::-1]), estimator.transform(frame), atol=1e-6)
+    assert from_model(model).feature_names_in_.tolist() == list("abcdefg")

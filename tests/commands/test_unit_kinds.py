@@ -101,9 +101,9 @@ def test_an_alignment_goes_through_every_command(rbm, family):
     )
     assert "alphabet: protein" in trained.stderr
     assert record_of()["recipe"]["reweight"] == 0.8
-    rbm("sample", "--count", 7, "--out", "drawn.fasta")
-    assert [len(line) for line in Path("drawn.fasta").read_text().split()[1::2]] == [24] * 7
-    assert rows_of(rbm("encode", "drawn.fasta")).shape == (7, 4)
+    rbm("sample", "--count", 7, "--out", "drawn.fa")
+    assert [len(line) for line in Path("drawn.fa").read_text().split()[1::2]] == [24] * 7
+    assert rows_of(rbm("encode", "drawn.fa")).shape == (7, 4)
     assert report_of(rbm("evaluate", "a.fasta", "--json"))["is_bound"]
     assert report_of(rbm("diagnose", "--depth", 1, "--steps", 200, "--json"))["mixed"]
     assert report_of(rbm("compare", "a.fasta", "a.fasta", "--json"))["real"]["rows"] == 210
@@ -189,3 +189,34 @@ def test_a_value_that_does_not_fit_its_column_is_named(people):
     Path("typo.csv").write_text(Path("people.csv").read_text() + "17o.5,Oslo,no,1\n")
     with pytest.raises(rbmcli.RbmError, match=r"line 202, .*height.*17o.5"):
         rbmcli.train("typo.csv", units="mixed")
+
+
+@pytest.mark.parametrize(
+    ("cells", "doubt"),
+    [
+        ([f"P{n}" for n in range(200)], "200 categories in 200 rows"),
+        ([1, 2, 3, "x"] * 50, "'x' among its categories"),
+        (["AA", "AG", "GG", "--"] * 50, "'--' among its categories"),
+        (["Yes", "yes", "no", "maybe"] * 50, "yes in several cases"),
+    ],
+)
+def test_doubtful_categories_are_warned_of(people, cells, doubt):
+    with pytest.warns(UserWarning, match=doubt):
+        rbmcli.train(people.assign(last=cells), units="mixed", hidden=2, updates=1)
+
+
+def test_compare_measures_a_shift_in_deviations_and_leaves_out_rows_with_gaps(rbm, people):
+    known = pd.read_csv("gaps.csv")
+    whole = known.dropna()
+    whole.assign(height=whole.height + 30).to_csv("taller.csv", index=False)
+    result = rbm("compare", "gaps.csv", "taller.csv", "--units", "mixed", "--json")
+    assert "62 rows with missing cells left out" in result.stderr
+    assert report_of(result)["mean_shift"] == pytest.approx(30 / known.height.std(ddof=0), 1e-4)
+    assert report_of(result)["mean_correlation"] == pytest.approx(1)
+
+
+def test_the_kernels_of_a_table_are_drawn_whatever_its_names(rbm, people):
+    named = people.rename(columns={"height": r"$\oops$", "town": "町"})
+    rbmcli.train(named, units="mixed", hidden=[3, 2], updates=5).save("model.safetensors")
+    assert "Glyph" not in rbm("kernels").stderr
+    assert np.ptp(np.array(Image.open("kernels.png").convert("RGB")), axis=2).max() > 100

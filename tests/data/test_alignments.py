@@ -64,6 +64,8 @@ def test_inserts_are_counted():
         (CLEAN + ">four\n", "line 7: 'four' has no letters"),
         (CLEAN + ">four\nACDE1GHK\n", "'1' at place 5"),
         (STOCKHOLM.replace("//", ""), "is cut short"),
+        ("CLUSTAL W (1.83) multiple sequence alignment\n\none ACD\n", "Save it as FASTA"),
+        (" 2 10\none   ACDEFGHIKL\ntwo   ACDEFGHIKL\n", "Save it as FASTA"),
         ("# STOCKHOLM 1.0\n//\n", "holds no sequence"),
     ],
 )
@@ -91,3 +93,8 @@ def test_an_unknown_letter_is_a_gap():
     with pytest.warns(UserWarning, match="read as gaps: X"):
         unknown = model.score(["ACDEXGHK"])
     assert unknown == model.score(["ACDE-GHK"]) != model.score(["ACDEFGHK"])
+
+
+def test_dna_under_a_model_of_proteins_is_warned_of():
+    with pytest.warns(UserWarning, match="look like DNA"):
+        rbmcli.train(LETTERS, hidden=2, updates=1).score(["ACGTACGT"] * 3)

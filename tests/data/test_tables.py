@@ -260,3 +260,17 @@ def test_names_are_inert_text_and_come_back_unchanged(rng):
 @pytest.mark.parametrize("name", ["'tis", r"C:\new\x41", r"$\theta$", "'"])
 def test_names_from_other_programs_are_not_unescaped(name):
     assert read_name(name.encode()) == name
+
+
+@pytest.mark.parametrize("asked", [{}, {"decimal_comma": True}])
+def test_a_point_among_decimal_commas_is_not_taken_for_a_fraction(asked):
+    with pytest.raises(
+        RbmError, match=r"line 3, column 2 .*'4\.878'.*point could divide thousands"
+    ):
+        read(saved("bmi;income\n26,4;512\n21,0;4.878\n"), any_number=True, **asked)
+
+
+def test_points_that_could_all_divide_thousands_are_fractions_with_a_note():
+    path, listener = saved("a;b\n3;512\n1;4.878\n"), Listener()
+    assert values(path, any_number=True, report=listener)[1, 1] == 4.878
+    assert "not as thousands" in listener.notes[0]

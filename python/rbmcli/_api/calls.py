@@ -26,6 +26,9 @@ _ARGUMENTS = re.compile(
     r"--(units|method|k|epochs|updates|batch-size|chains|lr|weight-decay|binarize|reweight|seed"
     r"|valid-fraction|valid|depth|steps|sampler)\b(?!-)"
 )
+_ONLY_FOR_COMMANDS = re.compile(
+    r", or give --format| To take columns in order.*| with --columns( or --id-columns)?"
+)
 
 
 def source(data: Data, name: str = "data") -> str | InMemory:
@@ -67,6 +70,7 @@ def running(
 
 
 def _in_python(text: str) -> str:
+    text = _ONLY_FOR_COMMANDS.sub("", text)
     return _ARGUMENTS.sub(lambda match: f"`{match[1].replace('-', '_')}`", text)
 
 

@@ -15,8 +15,10 @@ from rbmcli._data.files.content import Content
 from rbmcli._data.lexicon import Lexicon
 from rbmcli._data.readers import alignment, arrays, sparse
 from rbmcli._data.reading import Reading
+from rbmcli._data.tables.identifiers import PLINK, USUAL_NAMES
 from rbmcli._native import core
 from rbmcli._system.errors import RbmError
+from rbmcli._system.text import counted
 
 
 @dataclass(frozen=True)
@@ -28,8 +30,13 @@ class InMemory:
         content = Content(self.name, lambda _most: b"")
         if hasattr(self.data, "tocsr"):
             return content, sparse.blocks(content, self.data, reading)
+        data = self.data
+        if hasattr(data, "iloc") and data.ndim == 2:
+            data = _values_of(data, content, reading)
+        elif np.ma.isMaskedArray(data):
+            data = data.astype(float if data.dtype.kind in "biuf" else object).filled(math.nan)
         try:
-            array = np.asarray(self.data)
+            array = np.asarray(data)
         except ValueError as error:
             raise RbmError(f"{self.name}: its rows differ in length.") from error
         if _are_sequences(array, reading):
@@ -40,7 +47,7 @@ class InMemory:
         if array.dtype.kind in "OSU" and array.ndim:
             lexicon = None if reading.words is None else Lexicon()
             array = self._as_numbers(array, lexicon)
-        header = list(map(str, getattr(self.data, "columns", ())))
+        header = list(map(str, getattr(data, "columns", ())))
         blocks = arrays.blocks(
             content,
             array.shape,
@@ -71,6 +78,26 @@ class InMemory:
         cells = (array.astype(str) if array.dtype.kind == "S" else array).ravel().tolist()
         numbers = [math.nan if cell is None else value(str(cell).strip()) for cell in cells]
         return np.array(numbers).reshape(array.shape)
+
+
+def _values_of(frame: Any, content: Content, reading: Reading) -> Any:
+    """A data frame without the columns that the model lacks, or that name its rows."""
+    header = list(map(str, frame.columns))
+    if reading.columns is not None and (known := set(reading.columns.names)):
+        return frame.loc[:, [name in known for name in header]] if known <= {*header} else frame
+    leading = len(PLINK) if header[: len(PLINK)] == PLINK else 0
+    while leading < len(header) - 1 and len(header) - leading not in reading.widths:
+        column = frame.iloc[:, leading]
+        is_text = all(isinstance(cell, str) for cell in column)
+        if (
+            not (is_text or USUAL_NAMES.fullmatch(header[leading]))
+            or not column.is_unique
+            or len(column) < 3
+        ):
+            break
+        leading += 1
+    content.remarks += [counted(leading, "identifier column")] * bool(leading)
+    return frame.iloc[:, leading:]
 
 
 def _are_sequences(array: NDArray[Any], reading: Reading) -> bool:

@@ -1,6 +1,5 @@
 """Settles what each column is, from all the rows."""
 
-from collections import Counter
 from collections.abc import Iterable
 from typing import Any
 
@@ -8,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rbmcli._data.block import Block
+from rbmcli._data.doubtful_categories import doubt_about
 from rbmcli._data.files.paths import natural_order
 from rbmcli._data.lexicon import Lexicon, are_words
 from rbmcli._data.variables import Category, Variable, Variables
@@ -18,6 +18,7 @@ from rbmcli._system.text import counted, listed
 MOST_CATEGORIES = 255
 _FEW_NUMBERS = 10  # that `mixed` takes for categories, if they are whole
 _MANY_COLUMNS = 20
+_MOST_DOUBTS = 4
 _LEAST_PIXEL_SCALE = 0.2  # of the median: a pixel that is flat in training may vary later
 _CONSTANT_SCALE = 1e-3  # of the value
 
@@ -57,6 +58,7 @@ class _Survey:
     def __init__(self, units: str) -> None:
         self._units, self._lexicon = units, Lexicon()
         self._first: Block | None = None
+        self._rows = 0
         self._word_blocks: dict[int, Block] = {}  # where each column first has a word
         # Each of these has an entry for each column. The moments are of its numbers.
         self.counts = self._means = self.squares = np.zeros(0)
@@ -65,6 +67,7 @@ class _Survey:
 
     def add(self, block: Block) -> None:
         values = block.values.astype(np.float64)
+        self._rows += len(values)
         if (
             block.values.dtype.kind == "f"
             and block.values.itemsize < 8
@@ -127,7 +130,8 @@ class _Survey:
                     "the rest of its column is measurements. A missing cell is empty, ? or NA.",
                 )
         if len(categories) > MOST_CATEGORIES:
-            remedy = "leave it out with --columns" if words else "give --units gaussian or mixed"
+            remedy = "give --units gaussian or mixed"
+            remedy = "leave it out with --columns or --id-columns" if words else remedy
             raise self._error(
                 at,
                 f"has over {MOST_CATEGORIES} different values, the limit for categories: {remedy}.",
@@ -146,13 +150,16 @@ class _Survey:
     def tell(self, variables: Variables, report: Reporter) -> None:
         report.note(f"columns: {variables.counts()}")
         names: dict[str, list[str]] = {}
+        doubts = []
         for at, column in enumerate(variables.columns):
-            names.setdefault(column.kind, []).append(self._name(at))
-            spellings = Counter(str(value).casefold() for value in column.values)
-            if alike := [name for name, n in spellings.items() if n > 1 < len(name)]:
-                report.warn(
-                    f"{self._name(at)} has {listed(alike)} in several cases, which are kept apart."
-                )
+            size = f" with {len(column.values)}" * (column.kind == "categorical")
+            names.setdefault(column.kind, []).append(self._name(at) + size)
+            if (doubt := doubt_about(column.values, self._rows)) is not None:
+                doubts.append(f"{self._name(at)} {doubt}")
+        for doubt in doubts[:_MOST_DOUBTS]:
+            report.warn(doubt)
+        if more := len(doubts[_MOST_DOUBTS:]):
+            report.warn(f"{counted(more, 'more column')} also had doubtful categories.")
         for kind in names if self._units == "mixed" else ():
             report.note(f"{kind.replace('gauss', 'Gauss')}: {listed(names[kind], 12)}")
         flat = [at for at in variables.measured if self._lowest[at] == self._highest[at]]

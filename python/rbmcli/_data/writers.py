@@ -50,8 +50,10 @@ class Style(NamedTuple):
         return cls(names, preprocessing.coding, preprocessing.words, (), variables, means)
 
     def check(self, format: str) -> None:
-        if format == "fasta" and (self.means or not (self.variables and self.variables.alphabet)):
+        if format == "fasta" and not (self.variables and self.variables.alphabet):
             raise UsageError("FASTA is for the sequences of a model of an alignment.")
+        if format == "fasta" and self.means:
+            raise UsageError("FASTA holds letters, so it cannot hold --probabilities.")
 
 
 @dataclass(frozen=True)

@@ -36,9 +36,7 @@ def convert(
 
 
 def output_for(path: str, format: str | None) -> Output:
-    return Output.choose(
-        path, format or ("h5" if path.lower().endswith(".hdf5") else None), MODEL_FORMATS, "OUT"
-    )
+    return Output.choose(path, format, MODEL_FORMATS, "OUT")
 
 
 def read(argument: str, alphabet: str | None, report: Reporter) -> Model:

@@ -53,7 +53,7 @@ def _values(preprocessing: Preprocessing) -> dict[str, str]:
         return lines | {"alphabet": f"{variables.alphabet}: {ALPHABETS[variables.alphabet]}"}
     shown = () if preprocessing.layout else variables.columns[:_MOST_COLUMNS]
     for name, column in zip(preprocessing.unit_names, shown, strict=False):
-        about = listed(list(map(str, column.values)), 10)
+        about = listed([repr(v) if "," in str(v) else str(v) for v in column.values], 10)
         about = about or f"mean {column.mean:.4g}, deviation {column.scale:.4g}"
         lines[f"  {printable(name)[:30]}"] = printable(about)
     return lines

@@ -12,6 +12,8 @@ from rbmcli._pictures.kernels import kernel_sheet
 from rbmcli._system.errors import RbmError, UsageError
 from rbmcli._system.output import Output
 
+_MOST_NAMED_UNITS = 200
+
 
 def kernels_to_file(
     model_path: str,
@@ -33,14 +35,19 @@ def kernels_to_file(
     products = core.Stack(machines).deep_kernels(run.threads)
     if not np.isfinite(products[-1]).all():
         raise RbmError("the model's weights are too large to multiply.")
-    if preprocessing.variables is not None:
-        products = [product[preprocessing.variables.units_by_column] for product in products]
+    layout = layout or preprocessing.layout
+    if (variables := preprocessing.variables) is not None:
+        products = [product[variables.units_by_column] for product in products]
     if output.format == "png" and preprocessing.alphabet is not None and layout is None:
         from rbmcli._pictures.logos import logo_sheet
 
         output.write(logo_sheet(products, count or DEFAULT_LOGOS, preprocessing.alphabet))
+    elif output.format == "png" and variables and not layout and width <= _MOST_NAMED_UNITS:
+        from rbmcli._pictures.named_weights import named_sheet
+
+        names = list(variables.unit_names(preprocessing.unit_names))
+        output.write(named_sheet(products, count or DEFAULT_KERNELS, names))
     elif output.format == "png":
-        layout = layout or preprocessing.layout
         output.write(kernel_sheet(products, count or DEFAULT_KERNELS, layout))
     else:
         if count is not None:

@@ -23,6 +23,8 @@ _ROWS_PER_PROBE = 50
 _FEW_EPOCHS = 200
 _UPDATES_PER_LOOK = 32  # in a run of more epochs than that
 
+_LEAST_LABELLED_ROWS = 400  # for an error rate that is within a point or two
+
 
 class LearningCurve:
     """A watcher. An epoch that it did not look at still has a record, with no measures."""
@@ -35,6 +37,7 @@ class LearningCurve:
         size = min(max(len(rows) // _ROWS_PER_PROBE, 16), 500)
         self._probe = rows.spread(size).patched().levels()
         self._groups = rows.groups
+        size = max(size, _LEAST_LABELLED_ROWS)
         self._labelled = None if rows.labels is None else rows.labelled().spread(size).patched()
         self._inputs: dict[int, Levels] = {0: self._probe}  # the probe, as each machine sees it
         self._started = time.perf_counter() - (curve[-1]["seconds"] if curve else 0)

@@ -2,6 +2,7 @@
 
 import io
 import logging
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -31,4 +32,6 @@ def drawing(width: float, height: float, format: str, file: io.BytesIO) -> Itera
     with matplotlib.style.context(["default", _STYLE]):
         figure = Figure((width, height), dpi=120, layout="constrained")
         yield figure
-        figure.savefig(file, format=format, metadata=_NO_DATE[format])
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Glyph .* missing")  # in a user's names
+            figure.savefig(file, format=format, metadata=_NO_DATE[format])

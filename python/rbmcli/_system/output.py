@@ -13,6 +13,8 @@ from typing import BinaryIO, cast
 from rbmcli._system.errors import RbmError, UsageError, file_error
 from rbmcli._system.reporter import Reporter
 
+_SAME_FORMATS = dict.fromkeys(("fa", "faa", "fna", "fas"), "fasta") | {"hdf5": "h5"}
+
 
 @dataclass(frozen=True)
 class Output:
@@ -27,6 +29,7 @@ class Output:
     ) -> "Output":
         """The format is the one asked for, else the extension's, else the first of `formats`."""
         chosen = format or Path(path).suffix[1:].lower() or formats[0]
+        chosen = _SAME_FORMATS.get(chosen, chosen)
         if chosen not in formats:
             raise UsageError(
                 f"{path}: cannot write .{chosen} here. End the name in "

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rbmcli._data import grey
-from rbmcli._data.alphabets import count_letters, unknown_letters
+from rbmcli._data.alphabets import count_letters, likeliest_alphabet, unknown_letters
 from rbmcli._data.block import Block
 from rbmcli._data.converting.conforming import Conformer, fitted_holes, without_holes
 from rbmcli._data.converting.rows import Rows
@@ -17,6 +17,7 @@ from rbmcli._data.variables import Variables
 from rbmcli._system.text import counted, listed
 
 _FEW_UNKNOWN = 0.02
+_TELLING_LETTERS = 20
 
 
 class VariableConverter(Conformer):
@@ -28,6 +29,12 @@ class VariableConverter(Conformer):
             missing = np.isnan(cells)[:, variables.order]
             gaps = variables.groups.of_units(missing) if missing.any() else None
             yield Rows(to_units(cells, variables), piece, gaps, cells)
+        is_nucleic = (
+            letters[ord("A") :].sum() >= _TELLING_LETTERS
+            and likeliest_alphabet(letters) != "protein"
+        )
+        if variables.alphabet == "protein" and is_nucleic:
+            self._report.warn("the sequences look like DNA or RNA, but are read as proteins.")
         if variables.alphabet and (unknown := unknown_letters(letters, variables.alphabet)):
             count = sum(unknown.values())
             tell = self._report.warn if count > _FEW_UNKNOWN * letters.sum() else self._report.note

@@ -1,5 +1,6 @@
 """Tables in text. The first lines settle the layout, and the core's parser reads the rows."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator
 from itertools import chain
@@ -18,22 +19,30 @@ from rbmcli._native import core
 from rbmcli._system.errors import RbmError
 from rbmcli._system.text import counted
 
+_NOT_TABLES = {
+    rb"%%MatrixMarket": "is in Matrix Market form. Save it by scipy.sparse.save_npz.",
+    rb"(CLUSTAL|MUSCLE) .*alignment|#NEXUS|\s*\d+ +\d+ *\r?\n\S+ +[A-Z-]{10}": (
+        "is an alignment in Clustal, NEXUS or PHYLIP form. Save it as FASTA or Stockholm."
+    ),
+}
+
 
 def recognises(head: bytes) -> bool:
     return lines.wide_encoding(head) is not None or b"\0" not in head
 
 
 def read(content: Content, reading: Reading) -> Iterator[Block]:
-    if content.head.startswith(b"%%MatrixMarket"):
-        raise NotData(
-            f"{content.name}: is in Matrix Market form. Save it by scipy.sparse.save_npz."
-        )
+    for start_of_file, remedy in _NOT_TABLES.items():
+        if re.match(start_of_file, content.head):
+            raise NotData(f"{content.name}: {remedy}")
     start, rest = first_lines(lines.whole_lines(content))
     sample = Sample(start, content, reading)
     layout = find_layout(sample, content, reading)
     columns = layout.columns
     vocabulary = Vocabulary.of(layout.cells, reading)
     content.remarks += ["decimal commas"] * vocabulary.decimal_comma
+    if vocabulary.points_in_doubt and "semicolons" in content.remarks:
+        content.remarks.append("numbers such as 1.234 read as fractions and not as thousands")
     texts = [*columns.identifiers, *([] if columns.label is None else [columns.label])]
     parser = core.RowParser(
         sample.dialect,

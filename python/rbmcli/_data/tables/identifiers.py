@@ -12,10 +12,10 @@ from rbmcli._data.tables.body import TELLING_RUN, Body
 from rbmcli._data.tables.sample import Record
 from rbmcli._system.errors import RbmError
 
-_USUAL_NAMES = re.compile(
+USUAL_NAMES = re.compile(
     r"|unnamed: \d+|index|names?|rownames?|row\.names|(.*[ _.]|sample|subject|row|[if])?id", re.I
 )
-_PLINK = ["FID", "IID", "PAT", "MAT", "SEX", "PHENOTYPE"]
+PLINK = ["FID", "IID", "PAT", "MAT", "SEX", "PHENOTYPE"]
 
 
 def count_identifiers(
@@ -27,8 +27,8 @@ def count_identifiers(
     reading: Reading,
 ) -> int:
     """`header` is empty if there is none."""
-    if list(header[: len(_PLINK)]) == _PLINK:
-        return len(_PLINK)
+    if list(header[: len(PLINK)]) == PLINK:
+        return len(PLINK)
     count = 0
     for position in range(body.width - 1 - (label == body.width - 1)):
         if position == label:
@@ -83,7 +83,7 @@ def _are_identifying(
     numbers: list[float] = column[np.isfinite(column)].tolist()
     distinct = len(set(numbers)) == len(numbers)
     foreign = int(body.foreign(column).sum())
-    if title is not None and _USUAL_NAMES.fullmatch(title):
+    if title is not None and USUAL_NAMES.fullmatch(title):
         # A column of bits may be called has_id.
         return not title or distinct or foreign > 0 or len(set(numbers)) > 2
     if len(numbers) < len(column) or (column % 1).any():

@@ -25,6 +25,7 @@ class Vocabulary:
     spellings: frozenset[str]  # that a value may have
     words: tuple[str, str] | None  # for off and on, in the table's own case
     decimal_comma: bool
+    points_in_doubt: bool = False  # whether every point could divide thousands
 
     @classmethod
     def of(cls, cells: Counter[bytes], reading: Reading) -> "Vocabulary":
@@ -44,9 +45,14 @@ class Vocabulary:
         allowed = {"MISSING", "NUMBER", *(WORDS if reading.any_number else ())}
         has_points = any(b"." in cell and spellings[cell] == "NUMBER" for cell in cells)
         has_commas = "DECIMAL_COMMA" in spellings.values() and not has_points
-        if reading.request.decimal_comma or has_commas:
-            return cls(frozenset({*allowed, "DECIMAL_COMMA", "DOUBTFUL_COMMA"}), None, True)
-        return cls(frozenset(allowed if has_points else {*allowed, "DECIMAL_COMMA"}), None, False)
+        if decimal_comma := reading.request.decimal_comma or has_commas:
+            allowed |= {"DECIMAL_COMMA", "DOUBTFUL_COMMA"}
+        elif not has_points and "DOUBTFUL_POINT" not in spellings.values():
+            allowed.add("DECIMAL_COMMA")
+        if has_points or not decimal_comma:
+            allowed.add("DOUBTFUL_POINT")
+        in_doubt = not has_points and "DOUBTFUL_POINT" in allowed & {*spellings.values()}
+        return cls(frozenset(allowed), None, decimal_comma, in_doubt)
 
     def objection(self, cell: bytes, position: int) -> str:
         """Why the cell is not a value here."""
@@ -63,4 +69,14 @@ class Vocabulary:
                 f"the other values are {values}, and a table has one coding. To train on a "
                 "mixture, give --threshold 0.5."
             )
-        return "that comma could divide thousands. If it is a decimal one, give --decimal-comma."
+        if spelling == "DOUBTFUL_POINT":
+            return (
+                "that point could divide thousands, since the decimals have commas. Save the table "
+                "with no separator of thousands."
+            )
+        if spelling == "DECIMAL_COMMA":
+            return "other numbers have a decimal point. To read both, give --decimal-comma."
+        return (
+            "that comma could divide thousands. If it is a decimal one, give --decimal-comma. "
+            "If not, save the table with no separator of thousands."
+        )
