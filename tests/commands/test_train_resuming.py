@@ -218,6 +218,18 @@ def test_what_resume_cannot_go_with(refused):
     assert "no data" in refused("train", "--resume", status=2)
 
 
+def test_a_saved_checkpoint_of_format_2_goes_on(rbm):
+    """It was stopped in up-down, with labels, missing cells and every kind of unit."""
+    shutil.copy(FILES / "checkpoint-1-format-2.safetensors", CHECKPOINT)
+    options = "--units mixed --label-column kind --layers auto,3,2 --updates 20 --k 1 --chains 4"
+    options += " --fine-tune up-down --fine-tune-epochs 20000 --out m.safetensors --resume"
+    saved = load_file(CHECKPOINT)
+    result = rbm("train", FILES / "mixed.csv", *options.split())
+    assert "after 1,088 updates of fine-tuning" in result.stderr
+    for name in ("layers.0.weights", "layers.0.precisions"):
+        assert (load_file("m.safetensors")[name] == saved[name]).all()
+
+
 class TestAFileOfVersion1:
     """It was stopped in the second machine, on avx2, after validation had looked at that."""
 

@@ -220,3 +220,9 @@ def test_the_kernels_of_a_table_are_drawn_whatever_its_names(rbm, people):
     rbmcli.train(named, units="mixed", hidden=[3, 2], updates=5).save("model.safetensors")
     assert "Glyph" not in rbm("kernels").stderr
     assert np.ptp(np.array(Image.open("kernels.png").convert("RGB")), axis=2).max() > 100
+
+
+def test_a_header_in_another_case_is_matched(people):
+    model = rbmcli.train(people, units="mixed", hidden=2, updates=5)
+    people.rename(columns=str.upper).iloc[:, ::-1].to_csv("upper.csv", index=False)
+    assert_array_equal(model.score("upper.csv"), model.score(people))

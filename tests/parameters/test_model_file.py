@@ -143,3 +143,13 @@ def test_format_version_2_opens_whole():
     assert model.tensors["classifier.2.weights"].shape == (3, 2)
     assert model.history.recipe.fine_tune == "backprop"
     assert model.to_bytes() == path.read_bytes()
+
+
+def test_a_saved_model_of_every_kind_of_unit_opens_whole():
+    path = VERSION_1.with_name("model-format-2-mixed.safetensors")
+    model = opened(path)
+    size, colour, wet = model.preprocessing.variables.columns
+    assert size.mean == pytest.approx(np.mean([1.5, 2.25, 0.5, 3.75, 2.5, 1.25, 3.5]))
+    assert (colour.values, wet.values) == (("blue", "green", "red"), ("no", "yes"))
+    assert (model.machines[0].categories, model.classes) == ((3,), ("a", "b"))
+    assert model.to_bytes() == path.read_bytes()

@@ -125,6 +125,7 @@ def _by_name(
         return known.values
     # The last of two equal names, since identifiers come first.
     positions = {header[position]: position for position in among}
+    positions |= _in_another_case(wanted, positions)
     absent = [name for name in wanted if name not in positions]
     if not absent:
         times = Counter(found) | Counter(wanted)
@@ -145,6 +146,15 @@ def _by_name(
         f"{content.name}: has no column named {listed([repr(name) for name in absent])}. To take "
         f"columns in order instead, give --columns {in_place[0] + 1}-{in_place[-1] + 1}."
     )
+
+
+def _in_another_case(wanted: Sequence[str], positions: dict[str, int]) -> dict[str, int]:
+    """Each name that matches just one column if case is ignored, and is alone in that."""
+    ours, theirs = (Counter(map(str.casefold, names)) for names in (wanted, positions))
+    folded = {name.casefold(): at for name, at in positions.items()}
+    return {
+        name: folded[key] for name in wanted if ours[key := name.casefold()] == theirs[key] == 1
+    }
 
 
 def _is_numbering(names: Sequence[str]) -> bool:

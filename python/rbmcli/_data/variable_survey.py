@@ -152,7 +152,7 @@ class _Survey:
         names: dict[str, list[str]] = {}
         doubts = []
         for at, column in enumerate(variables.columns):
-            size = f" with {len(column.values)}" * (column.kind == "categorical")
+            size = f" with {len(column.values)} values" * (column.kind == "categorical")
             names.setdefault(column.kind, []).append(self._name(at) + size)
             if (doubt := doubt_about(column.values, self._rows)) is not None:
                 doubts.append(f"{self._name(at)} {doubt}")
