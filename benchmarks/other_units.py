@@ -47,7 +47,7 @@ def grey_faces(data: Path, work: Path) -> bool:
         1
     ]
     rbm(work, "sample", "-m", model, "--seed", 1, "--out", "grey-faces.png")
-    report = timed(work, "evaluate", folders[1], "-m", model, "--seed", 1)[0]
+    report = timed(work, "evaluate", folders[1], "-m", model, "--seed", 1, "--steps", 2000)[0]
     rows, test = (np.array([Image.open(path) for path in each.iterdir()]) for each in folders)
     independent = norm.logpdf(test, rows.mean(axis=0), rows.std(axis=0)).sum() / len(test)
     score = report["log_likelihood"]
