@@ -21,6 +21,12 @@ class Quality(NamedTuple):
     variance_ratio: float  # the mean pixel variance of 500 samples, over the test set's
     covariance_r: float  # of the covariances between every eighth pixel, samples against test set
 
+    @property
+    def is_enough(self) -> bool:
+        return (
+            self.wrong_pixels <= 0.13 and self.variance_ratio >= 0.9 and self.covariance_r >= 0.65
+        )
+
 
 def measure(faces: Path, work: Path, seed: int, *options: str) -> Quality:
     faces = faces.resolve()
@@ -46,10 +52,13 @@ def measure(faces: Path, work: Path, seed: int, *options: str) -> Quality:
 def main(faces: Path, work: Path) -> None:
     print("| Options | Test pixels wrong | Variance ratio | Covariance r |\n|---|---|---|---|")
     for options in ((), ("--epochs", "20"), ("--method", "mean-field")):
-        runs = np.array([measure(faces, work, seed, *options) for seed in SEEDS])
+        qualities = [measure(faces, work, seed, *options) for seed in SEEDS]
+        runs = np.array(qualities)
         ranges = zip(runs.min(axis=0), runs.max(axis=0), (".1%", ".2f", ".2f"), strict=True)
         cells = (f"{low:{style}} to {high:{style}}" for low, high, style in ranges)
         print(f"| {' '.join(options) or 'none'} | {' | '.join(cells)} |", flush=True)
+        if "mean-field" not in options and not all(each.is_enough for each in qualities):
+            raise SystemExit("That is below what it is meant to reach.")
 
 
 if __name__ == "__main__":

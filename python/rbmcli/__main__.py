@@ -1,5 +1,6 @@
 """The entry point."""
 
+import gc
 import os
 import sys
 from contextlib import suppress
@@ -18,6 +19,7 @@ def main() -> None:
         # Output that could not be written is still buffered, and would fail again at exit.
         with suppress(OSError):
             os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
+    gc.freeze()  # or Python would search every module for cycles on its way out
     sys.exit(status)
 
 

@@ -34,7 +34,9 @@ class InMemory:
         if hasattr(data, "iloc") and data.ndim == 2:
             data = _values_of(data, content, reading)
         elif np.ma.isMaskedArray(data):
-            data = data.astype(float if data.dtype.kind in "biuf" else object).filled(math.nan)
+            data = np.ma.filled(
+                data.astype(float if data.dtype.kind in "biuf" else object), math.nan
+            )
         try:
             array = np.asarray(data)
         except ValueError as error:
