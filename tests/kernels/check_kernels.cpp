@@ -372,8 +372,13 @@ void check_printing_and_parsing(Size size) {
     const Matrix numbers = uniform(size.rows, size.visible, -9, 9).array().pow(19);
     std::vector<Index> columns(size.visible);
     std::iota(columns.begin(), columns.end(), 0);
-    const RowParser parser(
-        {{',', false, 1000}, size.visible, columns, {}, {Spelling::kNumber}, {}, false});
+    const RowParser parser({{',', false, 1000},
+                            size.visible,
+                            columns,
+                            {},
+                            {Spelling::kNumber, Spelling::kDoubtfulPoint},
+                            {},
+                            false});
     const ParsedRows rows =
         parser.parse(print_numbers(numbers.data(), size.rows, size.visible), 1, true);
     const auto close = [](double read, float x) {
