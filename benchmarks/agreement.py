@@ -6,7 +6,8 @@ from pathlib import Path
 import h5py
 import numpy as np
 
-from bench import BUILD, Bench, one_hot
+from bench import BUILD, Bench
+from driving import one_hot
 
 _ROWS = 8192
 

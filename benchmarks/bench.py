@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 from safetensors.numpy import load_file
 
-from driving import letters, pixels
+from driving import letters, one_hot, pixels
 from rbmcli._native import instruction_set
 from worker import Array
 
@@ -20,10 +20,6 @@ BUILD = HERE.parent / "build"
 PEAK = HERE / "peak.py"
 THREADS = 2
 FACE_LAYERS = ("4096", "529", "361", "225")
-
-
-def one_hot(sequences: Array) -> Array:
-    return np.eye(21, dtype=np.uint8)[sequences].reshape(len(sequences), -1)
 
 
 class Bench:

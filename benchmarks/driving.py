@@ -24,6 +24,10 @@ def letters(path: Path) -> NDArray[np.intp]:
     return np.array([["-ACDEFGHIKLMNPQRSTVWY".index(each) for each in row] for row in entries])
 
 
+def one_hot(sequences: NDArray[np.intp]) -> NDArray[np.uint8]:
+    return np.eye(21, dtype=np.uint8)[sequences].reshape(len(sequences), -1)
+
+
 def rbm(work: Path, *arguments: object) -> str:
     """Its output. Warnings go to the terminal."""
     command = ["rbm", *map(str, arguments), "--quiet"]

@@ -11,12 +11,12 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from driving import letters, rbm, timed
+from driving import letters, one_hot, rbm, timed
 
 
 def _pairs(sequences: NDArray[np.intp], weights: NDArray[Any] | None) -> NDArray[Any]:
     """The connected correlations of letters at different sites."""
-    units = np.eye(21)[sequences].reshape(len(sequences), -1)
+    units = one_hot(sequences)
     sites = np.arange(units.shape[1]) // 21
     return np.asarray(np.cov(units.T, aweights=weights, bias=True)[sites[:, None] < sites])
 

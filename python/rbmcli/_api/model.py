@@ -29,7 +29,6 @@ from rbmcli._library.requests import (
 )
 from rbmcli._library.run import Run
 from rbmcli._library.sampling import Sampling
-from rbmcli._parameters import tensor_file
 
 
 class Model:
@@ -48,8 +47,7 @@ class Model:
         return self._model.to_bytes()
 
     def __setstate__(self, content: bytes) -> None:
-        name = "the pickled model"
-        self._model = models.assemble(*tensor_file.decode(content, name), name)
+        self._model = models.from_bytes(content, "the pickled model")
 
     @property
     def tensors(self) -> dict[str, NDArray[Any]]:

@@ -60,9 +60,7 @@ def read(argument: str, alphabet: str | None, report: Reporter) -> Model:
         elif not tensor_file.recognises(head) and head.lstrip(_BEFORE_JSON).startswith(b"{"):
             model = plain.from_json(content, report)
         else:
-            model = models.assemble(
-                *tensor_file.decode(tensor_file.take(content.read, name), name), name
-            )
+            model = models.from_bytes(tensor_file.take(content.read, name), name)
     return model if alphabet is None else _of_alignment(model, alphabet, report)
 
 

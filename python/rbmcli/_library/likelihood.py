@@ -112,7 +112,7 @@ def score(machines: Sequence[Machine], rows: RowSet, run: Run, most: int = _MOST
             for machine, below, above in zip(machines, layers, layers[1:], strict=False):
                 if machine.downward is not None:
                     part += (below @ (machine.downward - machine.weights) * above).sum(axis=1)
-    check_finite(float(np.abs(values).max()))
+    check_finite(values)
     variance = values.reshape(-1, draws).var(axis=1, ddof=1).mean() if draws > 1 else 0
     return Score(float(values.mean()), math.sqrt(variance / len(values)))
 

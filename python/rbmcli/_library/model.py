@@ -150,6 +150,10 @@ def load(path: str, report: Reporter) -> Model:
         )
     with file.open() as opened:
         content = tensor_file.take(opened.read, name)
+    return from_bytes(content, name)
+
+
+def from_bytes(content: bytes, name: str) -> Model:
     return assemble(*tensor_file.decode(content, name), name)
 
 

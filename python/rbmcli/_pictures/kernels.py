@@ -6,6 +6,7 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
 from rbmcli._data.layout import Layout
+from rbmcli._parameters.groups import Indices
 from rbmcli._parameters.machine import Floats
 from rbmcli._pictures import encoding
 from rbmcli._pictures.grid import Pixels, arrange, drawn_layout
@@ -46,6 +47,11 @@ def kernel_sheet(products: Sequence[Floats], count: int, layout: Layout | None) 
     return encoding.still(np.asarray(sheet))
 
 
+def strongest(product: Floats, count: int) -> Indices:
+    """The columns of largest L1 norm, from the largest down."""
+    return np.argsort(-np.abs(product).sum(axis=0, dtype=np.float64), kind="stable")[:count]
+
+
 def diverging(values: Floats) -> Pixels:
     """Colours for values from -1 to 1; those beyond get the colours of the ends."""
     stops = np.linspace(-1, 1, len(_COLOURS))
@@ -54,8 +60,7 @@ def diverging(values: Floats) -> Pixels:
 
 
 def _panel(product: Floats, depth: int, count: int, layout: Layout | None) -> Image.Image:
-    strongest = np.argsort(-np.abs(product).sum(axis=0, dtype=np.float64), kind="stable")[:count]
-    kernels = product[:, strongest].T
+    kernels = product[:, strongest(product, count)].T
     sizes = np.abs(kernels)
     limit = float(f"{np.quantile(sizes, _QUANTILE) or sizes.max() or 1:.2g}")
     grid = Image.fromarray(arrange(diverging(kernels / limit), layout, _SIDE, background=255))

@@ -7,6 +7,7 @@ import numpy as np
 
 from rbmcli._parameters.machine import Floats
 from rbmcli._pictures.figures import drawing
+from rbmcli._pictures.kernels import strongest
 from rbmcli._system.text import printable
 
 _WIDEST = 200  # cells
@@ -15,7 +16,7 @@ _INCHES_A_CELL = 0.2
 
 def named_sheet(products: Sequence[Floats], count: int, names: Sequence[str]) -> bytes:
     """For each (visible, hidden) product, the `count` units of largest L1 norm."""
-    shown = [np.argsort(-np.abs(each).sum(axis=0), kind="stable")[:count] for each in products]
+    shown = [strongest(each, count) for each in products]
     widths = [2 + _INCHES_A_CELL * min(len(units), _WIDEST) for units in shown]
     file = io.BytesIO()
     with drawing(2 + sum(widths), 1.5 + _INCHES_A_CELL * max(len(names), 6), "png", file) as figure:

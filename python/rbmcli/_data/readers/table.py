@@ -41,7 +41,7 @@ def read(content: Content, reading: Reading) -> Iterator[Block]:
     columns = layout.columns
     vocabulary = Vocabulary.of(layout.cells, reading)
     content.remarks += ["decimal commas"] * vocabulary.decimal_comma
-    if vocabulary.points_in_doubt and "semicolons" in content.remarks:
+    if vocabulary.points_in_doubt and sample.delimiter == ";":
         content.remarks.append("numbers such as 1.234 read as fractions and not as thousands")
     texts = [*columns.identifiers, *([] if columns.label is None else [columns.label])]
     parser = core.RowParser(
